@@ -1,0 +1,52 @@
+"""Reading people's text files, and writing ours so that a crash never leaves half of one."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from emanata.errors import InputError
+
+MAX_TEXT_BYTES = 256 * 2**20
+
+
+def require_file(path: Path, max_bytes: int | None = None) -> None:
+    """Refuse a path that is missing, a folder, empty or larger than `max_bytes`."""
+    if not path.is_file():
+        raise InputError(path, "is a folder, not a file" if path.is_dir() else "no such file")
+    size = path.stat().st_size
+    if size == 0:
+        raise InputError(path, "the file is empty")
+    if max_bytes is not None and size > max_bytes:
+        raise InputError(path, f"the file is larger than the limit of {max_bytes / 2**20:g} MB")
+
+
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    """The text of a UTF-8, UTF-16 or Windows-1252 file, without a BOM and with `\\n` line ends."""
+    require_file(path, max_bytes)
+    text = charset_normalizer.from_path(
+        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if text is None:
+        raise InputError(path, "not a text file; save it as UTF-8")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}.part{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 atomically."""
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")

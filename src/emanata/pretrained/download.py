@@ -1,0 +1,75 @@
+"""Turn a model's name into a local path. Once a download is whole, the network is not asked again."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from emanata import cache
+from emanata.errors import ModelError
+from emanata.files import write_text
+
+log = logging.getLogger(__name__)
+
+# Weights, settings and vocabulary. Repositories also hold ONNX and TensorFlow copies that we never load.
+TRANSFORMERS_FILES = ("model*.safetensors", "*.json", "*.txt", "*.model", "*.jinja")
+
+
+def shipped(name: str) -> Path:
+    """A file or folder of the weights that come with the package."""
+    return Path(__file__).with_name("weights") / name
+
+
+def hub_model(name: str | Path, files: Sequence[str] = TRANSFORMERS_FILES) -> Path:
+    """The folder of a model given as a path, found under `EMANATA_MODELS`, or named on Hugging Face."""
+    for folder in (Path(name), _models_folder() / name):
+        if folder.is_dir():
+            return folder
+    # The hub's own cache cannot tell a whole download from an interrupted one, so we keep a receipt.
+    receipt = cache.root() / "models" / "receipts" / cache.key(str(name), files)
+    if receipt.is_file():
+        folder = Path(receipt.read_text(encoding="utf-8"))
+        if folder.is_dir():
+            return folder
+    folder = _snapshot(str(name), files)
+    write_text(receipt, str(folder))
+    return folder
+
+
+def download_file(url: str, sha256: str) -> Path:
+    """A single model file: the copy under `EMANATA_MODELS`, or a download checked against its hash."""
+    name = url.rsplit("/", 1)[-1]
+    downloads = cache.root() / "models"
+    for path in (_models_folder() / name, downloads / name):
+        if path.is_file():
+            return path
+
+    import pooch
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=name, path=downloads, progressbar=True))
+    except (OSError, ValueError) as error:
+        cause = "its checksum is wrong" if isinstance(error, ValueError) else "the address did not deliver it"
+        raise ModelError(
+            f"could not download {name}: {cause}. Fetch {url} yourself, "
+            "and put it in the folder that EMANATA_MODELS names."
+        ) from error
+
+
+def _models_folder() -> Path:
+    return Path(os.environ.get("EMANATA_MODELS") or cache.root() / "models")
+
+
+def _snapshot(name: str, files: Sequence[str]) -> Path:
+    from huggingface_hub import snapshot_download
+
+    log.info("Fetching %s (once; it works offline afterwards)", name)
+    try:
+        return Path(snapshot_download(name, allow_patterns=list(files)))
+    except Exception as error:  # the hub raises its own, its HTTP client's and the disk's errors alike
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+        raise ModelError(
+            f"could not download {name} ({cause}). Check the name and your connection, or copy "
+            f"the model's files to {name}/ inside the folder that EMANATA_MODELS names."
+        ) from error

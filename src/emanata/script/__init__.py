@@ -1,0 +1,41 @@
+"""The typed script, its JSON, and the cast."""
+
+from emanata.script.model import (
+    EMOTIONS,
+    MODALITIES,
+    NARRATOR,
+    Box,
+    Cast,
+    Character,
+    Emotion,
+    Face,
+    Feeling,
+    Line,
+    LineKind,
+    Modality,
+    Panel,
+    Polygon,
+    Scene,
+    Script,
+    Word,
+)
+
+__all__ = [
+    "EMOTIONS",
+    "MODALITIES",
+    "NARRATOR",
+    "Box",
+    "Cast",
+    "Character",
+    "Emotion",
+    "Face",
+    "Feeling",
+    "Line",
+    "LineKind",
+    "Modality",
+    "Panel",
+    "Polygon",
+    "Scene",
+    "Script",
+    "Word",
+]

@@ -1,0 +1,235 @@
+"""The script: all that one stage tells the next.
+
+Paths are absolute in memory and relative to the file on disk. Unknown fields are refused, so that a
+misspelling in a hand-edited file is reported and not dropped.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
+
+from emanata.errors import EmanataError
+from emanata.script import storage
+from emanata.script.storage import StoredPath
+
+Emotion = Literal["happy", "sad", "angry", "surprise", "disgust", "fear"]
+Modality = Literal["text", "voice", "face"]
+LineKind = Literal["speech", "narration", "sound", "sign"]
+EMOTIONS: tuple[Emotion, ...] = get_args(Emotion)
+MODALITIES: tuple[Modality, ...] = get_args(Modality)
+NARRATOR = "Narrator"
+
+
+def _ordered(box: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
+    if box[0] > box[2] or box[1] > box[3]:
+        raise ValueError("a box is [x0, y0, x1, y1] with x0 <= x1 and y0 <= y1")
+    return box
+
+
+Box = Annotated[tuple[int, int, int, int], AfterValidator(_ordered)]
+Polygon = Annotated[list[tuple[int, int]], Field(min_length=3)]
+Seconds = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True
+    )
+
+
+class Timed(Record):
+    start: Seconds | None = None
+    end: Seconds | None = None
+
+    @model_validator(mode="after")
+    def _ends_after_start(self) -> Self:
+        if self.start is not None and self.end is not None and self.end < self.start:
+            raise ValueError(f"end ({self.end}) is before start ({self.start})")
+        return self
+
+
+class Feeling(Record):
+    """How observers would likely label a line."""
+
+    emotions: dict[Emotion, Share]
+    """The chance that each emotion is present. They need not sum to 1."""
+    top: Emotion | Literal["neutral"]
+    """The single likeliest of the six and neutral."""
+    sentiment: Annotated[float, Field(ge=-3, le=3)]
+    used: list[Modality]
+    contributions: dict[Modality, Share] | None = None
+    """The share of the result that each used input accounts for."""
+    topic: list[str] = []
+    """The top words of the line's topic."""
+
+
+class Word(Record):
+    text: str
+    start: Seconds
+    end: Seconds
+
+
+class Face(Record):
+    """Where the face that speaks a line is while it speaks."""
+
+    track: NonNegativeInt
+    """Lines of a scene with the same number have the same face."""
+    times: list[Seconds]
+    boxes: list[Box]
+    confidence: Share | None = None
+
+    @model_validator(mode="after")
+    def _a_box_per_time(self) -> Self:
+        if len(self.times) != len(self.boxes):
+            raise ValueError("times and boxes differ in length")
+        return self
+
+
+class Panel(Timed):
+    """A frame of a page, or a shot of a recording."""
+
+    box: Box | None = None
+    time: Seconds | None = None
+    """When a shot's key frame is shown."""
+    image: StoredPath | None = None
+    """A shot's key frame."""
+    confidence: Share | None = None
+
+
+class Line(Timed):
+    """One balloon, caption or spoken sentence."""
+
+    id: str
+    """Unique within the scene."""
+    kind: LineKind = "speech"
+    speaker: str | None = None
+    text: str
+    panel: NonNegativeInt | None = None
+    """An index into the scene's panels."""
+    box: Box | None = None
+    lettering: str | None = None
+    """What was read off the page, where a transcript supplied the text."""
+    words: list[Word] = []
+    face: Face | None = None
+    video: str | None = None
+    """From a clip table: lines with the same value share context across scenes."""
+    confidence: Share | None = None
+    """That the text is right."""
+    speaker_confidence: Share | None = None
+    feeling: Feeling | None = None
+    generated: bool = False
+    """Made by the writer."""
+    corrected: list[str] = []
+    """The fields that a person has set. No stage overwrites them."""
+
+
+class Scene(Record):
+    """One page, strip or recording, or the rows of a clip table that have text alone."""
+
+    id: str
+    source: StoredPath
+    kind: Literal["comic", "recording", "text"]
+    page: NonNegativeInt | None = None
+    """The page within an archive or PDF, from 0."""
+    entry: str | None = None
+    """The page's name within an archive."""
+    series: str | None = None
+    """The comic or clip table. Within a series, one name is one speaker."""
+    size: tuple[PositiveInt, PositiveInt] | None = None
+    """Width and height of the upright picture."""
+    duration: Seconds | None = None
+    direction: Literal["ltr", "rtl"] | None = None
+    language: str | None = None
+    """An ISO 639-1 code."""
+    masked: StoredPath | None = None
+    """The page with its lettering cleaned away, for people."""
+    regions: list[Polygon] = []
+    """All the lettering on the page, to be masked before a model sees it."""
+    panels: list[Panel] = []
+    lines: list[Line] = []
+    warnings: list[str] = []
+    """What a person should check."""
+    corrected: list[str] = []
+    """The fields that a person has set; `lines` means that some were added, removed or reordered."""
+
+    @model_validator(mode="after")
+    def _lines_fit(self) -> Self:
+        _require_unique("line", (line.id for line in self.lines))
+        for index, line in enumerate(self.lines):
+            if line.panel is not None and line.panel >= len(self.panels):
+                raise ValueError(
+                    f"lines[{index}].panel is {line.panel}, but the scene has {len(self.panels)} "
+                    "panels, numbered from 0"
+                )
+        return self
+
+    @property
+    def dialogue(self) -> list[Line]:
+        """The lines that somebody says: speech and narration with words in them."""
+        return [line for line in self.lines if line.kind in ("speech", "narration") and line.text.strip()]
+
+    @property
+    def is_corrected(self) -> bool:
+        return bool(self.corrected) or any(line.corrected for line in self.lines)
+
+
+class Character(Record):
+    aliases: list[str] = []
+    facts: list[str] = []
+    """Persona facts in the first person."""
+    pictures: list[StoredPath] = []
+
+
+Cast = dict[str, Character]
+
+
+class Script(Record):
+    """Scenes in reading order, and the cast that appears in them."""
+
+    format: Literal["emanata.script"] = "emanata.script"
+    version: Literal[1] = 1
+    cast: Cast = {}
+    scenes: list[Scene]
+
+    @model_validator(mode="after")
+    def _scenes_differ(self) -> Self:
+        _require_unique("scene", (scene.id for scene in self.scenes))
+        return self
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Open a `script.json`. A mistake in it raises `InputError` with the field and the cause."""
+        return storage.load(cls, Path(path))
+
+    def save(self, path: str | Path) -> None:
+        """Write JSON atomically, with paths relative to the file."""
+        storage.save(self, Path(path))
+
+    def scene(self, scene_id: str) -> Scene:
+        for scene in self.scenes:
+            if scene.id == scene_id:
+                return scene
+        known = ", ".join(scene.id for scene in self.scenes[:8]) + (", …" if len(self.scenes) > 8 else "")
+        raise EmanataError(f"no scene {scene_id!r} (the scenes are: {known or 'none'})")
+
+    def lines(self) -> Iterator[Line]:
+        for scene in self.scenes:
+            yield from scene.lines
+
+
+def _require_unique(what: str, ids: Iterable[str]) -> None:
+    for name, count in Counter(ids).items():
+        if count > 1:
+            raise ValueError(f"{count} {what}s have the id {name!r}")
