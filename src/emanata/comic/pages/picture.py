@@ -1,0 +1,91 @@
+"""Any picture as the plain page that a viewer shows: upright, 8-bit RGB, on white."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from emanata.comic.pages.book import MAX_PIXELS, Book
+from emanata.errors import InputError
+
+# Named, because Pillow would also hand EPS to Ghostscript and take an MPEG stream for a picture.
+FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "JPEG2000")
+SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".avif", ".gif", ".tif", ".tiff", ".bmp", ".jp2"}
+# Pages that we cannot decode. They are reported, where a stray file would be skipped in silence.
+SUFFIXES |= {".heic", ".heif", ".jxl"}
+
+_TOO_LARGE = f"the limit is {MAX_PIXELS // 10**6} million pixels a page"
+
+
+def is_picture(path: Path) -> bool:
+    try:
+        with _opened(path, path):
+            return True
+    except InputError:
+        return False
+
+
+def is_multipage_tiff(path: Path) -> bool:
+    try:
+        with _opened(path, path) as image:
+            return image.format == "TIFF" and getattr(image, "is_animated", False)
+    except InputError:
+        return False
+
+
+def decode(file: Path | IO[bytes], where: str | Path, frame: int = 0) -> np.ndarray:
+    """The pixels of `file`. `where` names it in errors."""
+    with _opened(file, where) as image:
+        image.seek(frame)
+        if image.width * image.height > MAX_PIXELS:
+            raise InputError(where, f"the picture is {image.width:,} × {image.height:,}; {_TOO_LARGE}")
+        ImageOps.exif_transpose(image, in_place=True)
+        return np.array(_on_white(_eight_bit(image)))
+
+
+class Tiff(Book):
+    """A scanner's file of several pages."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with _opened(path, path) as image:
+            self.entries = [None] * getattr(image, "n_frames", 1)
+
+    def page(self, index: int) -> np.ndarray:
+        return decode(self._path, f"{self._path}, page {index + 1}", index)
+
+    def close(self) -> None:
+        """The file is open only while a page is decoded."""
+
+
+@contextmanager
+def _opened(file: Path | IO[bytes], where: str | Path) -> Iterator[Image.Image]:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
+            yield image
+    except Image.DecompressionBombError:
+        raise InputError(where, f"the picture is too large; {_TOO_LARGE}") from None
+    except UnidentifiedImageError:
+        known = "PNG, JPEG, WebP, AVIF, GIF, TIFF, BMP or JPEG 2000"
+        raise InputError(where, f"not a {known} picture, or its start is damaged") from None
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, TypeError) as error:
+        raise InputError(where, f"the picture is damaged or cut short ({error})") from None
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Pillow clips deep greys at 255, which turns a 16-bit scan white."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    values = np.nan_to_num(np.asarray(image, np.float32))
+    white = 65535 if image.mode.startswith("I;16") or values.max() > 255 else 255 if values.max() > 1 else 1
+    return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
