@@ -1,0 +1,1 @@
+"""Faces: found, measured, followed, and matched to the voice."""

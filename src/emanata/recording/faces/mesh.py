@@ -1,0 +1,89 @@
+"""Measuring one face in one frame: expression, head pose and landmarks."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from emanata.recording.faces.detection import MARGIN, Region
+from emanata.recording.faces.models import FaceModels
+
+# The mesh points that the blendshape model takes, in its order.
+LANDMARKS = (
+    0, 1, 4, 5, 6, 7, 8, 10, 13, 14, 17, 21, 33, 37, 39, 40, 46, 52, 53, 54, 55, 58, 61, 63, 65, 66, 67, 70,
+    78, 80, 81, 82, 84, 87, 88, 91, 93, 95, 103, 105, 107, 109, 127, 132, 133, 136, 144, 145, 146, 148, 149,
+    150, 152, 153, 154, 155, 157, 158, 159, 160, 161, 162, 163, 168, 172, 173, 176, 178, 181, 185, 191, 195,
+    197, 234, 246, 249, 251, 263, 267, 269, 270, 276, 282, 283, 284, 285, 288, 291, 293, 295, 296, 297, 300,
+    308, 310, 311, 312, 314, 317, 318, 321, 323, 324, 332, 334, 336, 338, 356, 361, 362, 365, 373, 374, 375,
+    377, 378, 379, 380, 381, 382, 384, 385, 386, 387, 388, 389, 390, 397, 398, 400, 402, 405, 409, 415, 454,
+    466, *range(468, 478),
+)  # fmt: skip
+FACE_WIDTH = 15.0  # centimetres, of the neutral face
+
+# Points that speech and expression hardly move: the nose, eye corners, forehead and temples.
+_RIGID = [4, 5, 6, 168, 195, 197, 33, 133, 263, 362, 10, 67, 297, 21, 251, 127, 356, 234, 454]
+_OUTER_EYE_CORNERS = [33, 263]
+_SIDE = 256
+_SETTLED = 0.08  # the crop is redone while the face it shows is further off than this share of it
+
+
+@dataclass(frozen=True)
+class Measurement:
+    region: Region
+    """Where to look in the next frame."""
+    box: np.ndarray
+    expression: np.ndarray
+    """The 52 blendshapes, from 0 to 1."""
+    rotation: np.ndarray
+    """Pitch, yaw and roll in radians."""
+    position: np.ndarray
+    """The head's x and y and the face's width, in pixels."""
+    landmarks: np.ndarray
+    """The points of `LANDMARKS` with the head's pose taken out, in face widths."""
+
+
+def measure_face(models: FaceModels, image: np.ndarray, region: Region) -> Measurement | None:
+    """The face in or near a region, or `None` if there is none."""
+    for _ in range(3):
+        points = _mesh(models, image, region)
+        if points is None:
+            return None
+        shown, region = region, _region_around(points)
+        if max(region.distance(shown), abs(math.log(region.side / shown.side))) < _SETTLED:
+            break
+    assert points is not None
+    chosen = points[list(LANDMARKS)]
+    turn, centre, scale = _pose(models.neutral_face[_RIGID], points[_RIGID])
+    return Measurement(
+        region=region,
+        box=np.concatenate([points[:, :2].min(axis=0), points[:, :2].max(axis=0)]),
+        expression=models.blendshapes(chosen[:, :2])[0],
+        rotation=turn.as_euler("xyz"),
+        position=np.array([centre[0], centre[1], scale * FACE_WIDTH]),
+        landmarks=turn.apply(chosen - centre, inverse=True) / (scale * FACE_WIDTH),
+    )
+
+
+def _mesh(models: FaceModels, image: np.ndarray, region: Region) -> np.ndarray | None:
+    coordinates, presence, _ = models.mesh(region.crop(image, _SIDE).astype(np.float32) / 255)
+    if presence < 0:
+        return None
+    points, to_image = coordinates.reshape(-1, 3), region.to_image(_SIDE)
+    flat = points[:, :2] @ to_image[:, :2].T + to_image[:, 2]
+    return np.column_stack([flat, points[:, 2] * region.side / _SIDE])
+
+
+def _region_around(points: np.ndarray) -> Region:
+    low, high = points[:, :2].min(axis=0), points[:, :2].max(axis=0)
+    across, down = np.diff(points[_OUTER_EYE_CORNERS, :2], axis=0)[0]
+    x, y = (low + high) / 2
+    return Region(x, y, MARGIN * (high - low).max(), math.atan2(down, across))
+
+
+def _pose(neutral: np.ndarray, seen: np.ndarray) -> tuple[Rotation, np.ndarray, float]:
+    """The rotation, centre and scale that best lay the neutral face on the one seen."""
+    centre = seen.mean(axis=0)
+    neutral, seen = neutral - neutral.mean(axis=0), seen - centre
+    turn = Rotation.align_vectors(seen, neutral)[0]
+    return turn, centre, float(np.sum(turn.apply(neutral) * seen) / np.sum(neutral**2))

@@ -1,0 +1,93 @@
+"""Google's Face Landmarker bundle, run by LiteRT: a detector, a 478-point mesh and 52 blendshapes."""
+
+import functools
+import logging
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from emanata.errors import ModelError
+from emanata.pretrained import download_file
+from emanata.recording.threads import thread_count
+
+log = logging.getLogger(__name__)
+
+URL = (
+    "https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/"
+    "face_landmarker.task"
+)
+SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
+
+
+class Network:
+    """A LiteRT model with one input, called without the batch axis."""
+
+    def __init__(self, content: bytes) -> None:
+        from ai_edge_litert.interpreter import Interpreter
+
+        with _native_log_hidden():
+            self._interpreter = Interpreter(model_content=content, num_threads=thread_count())
+            self._interpreter.allocate_tensors()
+        self._input = self._interpreter.get_input_details()[0]["index"]
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+
+    def __call__(self, values: np.ndarray) -> list[np.ndarray]:
+        self._interpreter.set_tensor(self._input, values.astype(np.float32, copy=False)[None])
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index).squeeze() for index in self._outputs]
+
+
+@dataclass(frozen=True)
+class FaceModels:
+    detector: Network
+    mesh: Network
+    blendshapes: Network
+    neutral_face: np.ndarray
+    """The mesh's first 468 points at rest, in centimetres, with the axes of an image."""
+
+
+@functools.cache
+def face_models() -> FaceModels | None:
+    """The models, or `None` and one warning if they cannot be had."""
+    try:
+        return _load(download_file(URL, SHA256))
+    except ModelError as error:
+        log.warning("Going on without faces: %s", error)
+        return None
+
+
+def _load(path: Path) -> FaceModels:
+    try:
+        with zipfile.ZipFile(path) as bundle:
+            return FaceModels(
+                Network(bundle.read("face_detector.tflite")),
+                Network(bundle.read("face_landmarks_detector.tflite")),
+                Network(bundle.read("face_blendshapes.tflite")),
+                _neutral_face(bundle.read("geometry_pipeline_metadata_landmarks.binarypb")),
+            )
+    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+        raise ModelError(f"{path} is damaged. Replace it with a fresh copy of {URL}") from error
+
+
+def _neutral_face(message: bytes) -> np.ndarray:
+    # After 8 bytes of header, the protobuf lists x, y, z, u and v per point, each a tag byte and a float.
+    values = np.frombuffer(message, np.dtype([("tag", "u1"), ("value", "<f4")]), count=468 * 5, offset=8)
+    return values["value"].reshape(468, 5)[:, :3] * [1, -1, -1]
+
+
+@contextmanager
+def _native_log_hidden() -> Iterator[None]:
+    """LiteRT announces its CPU delegate on standard error and has no setting against it."""
+    saved = os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

@@ -1,0 +1,72 @@
+"""One cell of a clip table, as people and spreadsheets write it. A bad cell raises `ValueError`."""
+
+import math
+import re
+from typing import Literal
+
+from emanata.script import Emotion
+
+Label = Emotion | Literal["neutral"]
+
+_SPELLINGS: dict[Label, str] = {
+    "happy": "happy happiness hap joy joyful",
+    "sad": "sad sadness",
+    "angry": "angry anger ang",
+    "surprise": "surprise surprised sur",
+    "disgust": "disgust disgusted dis",
+    "fear": "fear fearful fea afraid scared",
+    "neutral": "neutral neu calm",
+}
+LABELS: dict[str, Label] = {word: label for label, words in _SPELLINGS.items() for word in words.split()}
+
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SPLITS |= dict.fromkeys(["valid", "val", "validation", "dev"], "valid")
+_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—", "?"}
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+
+
+def is_unknown(cell: str) -> bool:
+    return cell.casefold() in _UNKNOWN
+
+
+def number(cell: str) -> float:
+    """With a decimal point or comma. No column holds thousands that would need a separator."""
+    try:
+        value = float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError("is not a number")
+    return value
+
+
+def seconds(cell: str) -> float:
+    """A number, or a clock time such as 1:02:03.5."""
+    if clock := _CLOCK.fullmatch(cell):
+        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + number(clock[3])
+    if (value := number(cell)) < 0:
+        raise ValueError("is negative")
+    return value
+
+
+def sentiment(cell: str) -> float:
+    if abs(value := number(cell)) > 3:
+        raise ValueError("is outside -3 to 3")
+    return value
+
+
+def intensity(cell: str) -> float:
+    return _TRUTH[cell.casefold()] if cell.casefold() in _TRUTH else number(cell)
+
+
+def emotion(cell: str) -> Label:
+    if cell.casefold() not in LABELS:
+        raise ValueError(f"is not one of {', '.join(_SPELLINGS)}")
+    return LABELS[cell.casefold()]
+
+
+def split(cell: str) -> str:
+    if cell.casefold() not in _SPLITS:
+        raise ValueError("is not train, valid or test")
+    return _SPLITS[cell.casefold()]

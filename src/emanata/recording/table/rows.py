@@ -1,0 +1,124 @@
+"""A clip table's rows, typed and checked."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from emanata.errors import InputError
+from emanata.recording.table import cells
+from emanata.recording.table.sheet import SheetRow, read_sheet
+from emanata.script import EMOTIONS, Emotion
+
+MMSA_TABLE, MMSA_CLIPS = "label.csv", "Raw"
+
+_MMSA_COLUMNS = {"video": "video_id", "sentiment": "label", "split": "mode"}
+_COLUMNS = {"file", "text", "start", "end", "speaker", "video", "split", "emotion", "sentiment", *EMOTIONS}
+_Value = TypeVar("_Value")
+
+
+@dataclass
+class Row:
+    number: int
+    """From 0, not counting the header or blank rows."""
+    file: Path | None = None
+    text: str | None = None
+    start: float | None = None
+    end: float | None = None
+    speaker: str | None = None
+    video: str | None = None
+    split: str | None = None
+    """train, valid or test."""
+    emotion: cells.Label | None = None
+    emotions: dict[Emotion, float] = field(default_factory=dict)
+    """The cells that are filled in. An emotion is present above 0."""
+    sentiment: float | None = None
+    extra: dict[str, str] = field(default_factory=dict)
+    """The other columns."""
+
+
+def is_clip_table(path: Path) -> bool:
+    if path.is_dir():
+        return (path / MMSA_TABLE).is_file() and (path / MMSA_CLIPS).is_dir()
+    return path.suffix.lower() in (".csv", ".tsv")
+
+
+def table_file(path: Path) -> Path:
+    """The CSV itself, where `path` may be an MMSA folder."""
+    return (path / MMSA_TABLE if path.is_dir() else path).absolute()
+
+
+def load_table(path: Path, *, labels: bool = True) -> list[Row]:
+    """Every row, or an `InputError` that lists each bad one. `labels=False` leaves labels and split unread."""
+    table = table_file(path)
+    columns, sheet = read_sheet(table)
+    if "file" not in columns and {"video_id", "clip_id"} <= set(columns):
+        has_clips = (table.parent / MMSA_CLIPS).is_dir()
+        for row in sheet:
+            _rename_mmsa(row.cells, has_clips)
+    rows, faults = [], []
+    for number, source in enumerate(sheet):
+        reader = _RowReader(source, table.parent)
+        rows.append(reader.row(number, labels))
+        if reader.faults:
+            faults.append(f"row {number} (line {source.line}): {'; '.join(reader.faults)}")
+    refuse_rows(path, faults)
+    return rows
+
+
+def refuse_rows(path: Path, faults: list[str]) -> None:
+    if len(faults) > 1:
+        raise InputError(path, "\n  ".join([f"{len(faults)} rows cannot be used:", *faults]))
+    if faults:
+        raise InputError(path, faults[0])
+
+
+def _rename_mmsa(row: dict[str, str], has_clips: bool) -> None:
+    if has_clips:
+        row["file"] = f"{MMSA_CLIPS}/{row.get('video_id')}/{row.get('clip_id')}.mp4"
+    for ours, theirs in _MMSA_COLUMNS.items():
+        row.setdefault(ours, row.pop(theirs, ""))
+
+
+class _RowReader:
+    """Reads all of a row's cells, collecting what is wrong with them."""
+
+    def __init__(self, source: SheetRow, folder: Path) -> None:
+        self._cells, self._folder = source.cells, folder
+        self.faults = ["more cells than the header has; put quotes around the text"] * source.overflows
+
+    def row(self, number: int, labels: bool) -> Row:
+        row = Row(
+            number,
+            file=self._read("file", self._file),
+            text=" ".join(self._cells.get("text", "").split()) or None,
+            start=self._read("start", cells.seconds),
+            end=self._read("end", cells.seconds),
+            speaker=self._read("speaker", str),
+            video=self._read("video", str),
+            extra={name: cell for name, cell in self._cells.items() if name and name not in _COLUMNS},
+        )
+        if row.start is not None and row.end is not None and row.end < row.start:
+            self.faults.append(f"end ({row.end:g}) is before start ({row.start:g})")
+        if labels:
+            row.split = self._read("split", cells.split)
+            row.emotion = self._read("emotion", cells.emotion)
+            row.sentiment = self._read("sentiment", cells.sentiment)
+            found = {name: self._read(name, cells.intensity) for name in EMOTIONS}
+            row.emotions = {name: value for name, value in found.items() if value is not None}
+        return row
+
+    def _read(self, column: str, parse: Callable[[str], _Value]) -> _Value | None:
+        cell = self._cells.get(column, "")
+        try:
+            return None if cells.is_unknown(cell) else parse(cell)
+        except ValueError as error:
+            self.faults.append(f"{column} {cell[:200]!r} {error}")
+            return None
+
+    def _file(self, cell: str) -> Path:
+        path = os.path.normpath(self._folder / cell.replace("\\", "/"))
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+            raise ValueError("does not exist")
+        return Path(path)

@@ -1,0 +1,79 @@
+"""A clip table as a script."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from emanata.errors import InputError
+from emanata.progress import track
+from emanata.recording.media import Media, probe
+from emanata.recording.options import RecordingOptions
+from emanata.recording.table.rows import Row, refuse_rows, table_file
+from emanata.script import Line, Scene, Script
+
+
+def table_script(
+    path: Path, rows: list[Row], options: RecordingOptions | None = None, transcribe: bool = True
+) -> Script:
+    """A line per row, whose id is the row's number.
+
+    Rows with the same file are a scene. Without a file, so are those with the same video; the rest
+    stand alone. Every file is checked before the rows that lack text are transcribed.
+    """
+    options, table = options or RecordingOptions(), table_file(path)
+    media = _probe_files(path, rows)
+    groups: dict[Path | str | int, list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[row.file or row.video or row.number].append(row)
+    series = f"{table.parent.name}/{table.stem}"  # corpora tend to give their tables the same name
+    scenes = []
+    for key, group in groups.items():
+        lines = [_line(row) for row in sorted(group, key=lambda row: row.start or 0.0)]
+        if isinstance(key, Path):
+            scene = media[key].scene(lines)
+        else:
+            name = key if isinstance(key, str) else f"row-{key}"
+            scene = Scene(id=name, source=table, kind="text", lines=lines)
+        scene.series, scene.language = series, options.language
+        scenes.append(scene)
+    _make_ids_unique(scenes)
+    return Script(scenes=scenes, cast=options.cast)
+
+
+def _line(row: Row) -> Line:
+    return Line(
+        id=str(row.number),
+        speaker=row.speaker,
+        text=row.text or "",
+        start=row.start,
+        end=row.end,
+        video=row.video,
+    )
+
+
+def _probe_files(path: Path, rows: list[Row]) -> dict[Path, Media]:
+    media, faults = {}, []
+    for row in track([row for row in rows if row.file], "Checking clips", unit="clip"):
+        try:
+            media[row.file] = found = probe(row.file)
+        except InputError as error:
+            faults.append(f"row {row.number}: {error}")
+            continue
+        if row.start is not None and row.start >= found.duration:
+            faults.append(
+                f"row {row.number}: start ({row.start:g}) is past the end of {row.file.name} "
+                f"({found.duration:g} s)"
+            )
+    refuse_rows(path, faults)
+    return media
+
+
+def _make_ids_unique(scenes: list[Scene]) -> None:
+    """MMSA's clips are all called 0, 1, 2 and so on; their folder tells them apart."""
+    counts = Counter(scene.id for scene in scenes)
+    taken: set[str] = set()
+    for scene in scenes:
+        if counts[scene.id] > 1 and scene.kind == "recording":
+            scene.id = f"{scene.source.parent.name}-{scene.id}"
+        while scene.id in taken:
+            scene.id += f"-{scene.lines[0].id}"
+        taken.add(scene.id)
