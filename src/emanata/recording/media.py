@@ -1,7 +1,8 @@
 """Streaming decode. Times are seconds from the start of the file, taken from presentation stamps."""
 
 import functools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -12,6 +13,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.reformatter import VideoReformatter
 
 from emanata.errors import InputError
 from emanata.files import require_file
@@ -22,6 +24,7 @@ SAMPLE_RATE = 16_000
 MAX_HOURS = 24
 MAX_PIXELS = 8192 * 4320
 WORKING_SIDE = 1920  # larger frames are scaled down as they are decoded
+WORTH_SEEKING = 10.0  # seconds ahead; nearer frames are reached sooner by decoding on
 STAMP_TOLERANCE = 0.06  # a larger step in the audio's stamps is a gap, not rounding
 
 # Only containers that hold their own media. Playlists (HLS, DASH, concat, SDP) point elsewhere.
@@ -94,21 +97,37 @@ def read_audio(media: Media, start: float, end: float) -> np.ndarray:
 
 def video_frames(media: Media, start: float, end: float, rate: float) -> Iterator[tuple[float, np.ndarray]]:
     """Upright RGB frames with their own times: the first that is shown in each tick of a `rate` clock."""
-    assert media.size is not None
-    scale = min(1.0, WORKING_SIDE / max(media.size))
-    width, height = (max(1, round(side * scale)) for side in media.size)
-    reformatter = av.video.reformatter.VideoReformatter()
-    last_tick = -1
+    reformatter, last_tick = VideoReformatter(), -1
     for time, frame in _frames(media.path, "video", start):
         if time >= end:
             return
         tick = int(time * rate + 1e-6)
         if time >= start and tick > last_tick:
             last_tick = tick
-            turns = _quarter_turns(frame)
-            stored = (height, width) if turns % 2 else (width, height)
-            image = reformatter.reformat(frame, *stored, "rgb24", interpolation="AREA", threads=1)
-            yield time, np.ascontiguousarray(np.rot90(image.to_ndarray(), turns))
+            yield time, _upright(media, frame, reformatter)
+
+
+def frames_at(media: Media, times: Iterable[float]) -> Iterator[np.ndarray]:
+    """The upright RGB frame on show at each of some rising times."""
+    reformatter, reached = VideoReformatter(), -math.inf
+    for wanted in times:
+        if wanted > reached + WORTH_SEEKING:
+            frames = _frames(media.path, "video", wanted)
+            upcoming_time, upcoming = next(frames)
+            shown = upcoming
+        while upcoming_time <= wanted:
+            shown = upcoming
+            upcoming_time, upcoming = next(frames, (math.inf, None))
+        reached = wanted
+        yield _upright(media, shown, reformatter)
+
+
+def _upright(media: Media, frame: av.VideoFrame, reformatter: VideoReformatter) -> np.ndarray:
+    assert media.size is not None
+    scale, turns = min(1.0, WORKING_SIDE / max(media.size)), _quarter_turns(frame)
+    width, height = (max(1, round(side * scale)) for side in media.size[:: -1 if turns % 2 else 1])
+    image = reformatter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
+    return np.ascontiguousarray(np.rot90(image.to_ndarray(), turns))
 
 
 def _open(path: Path) -> InputContainer:

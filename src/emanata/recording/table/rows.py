@@ -50,7 +50,7 @@ def table_file(path: Path) -> Path:
 
 
 def load_table(path: Path, *, labels: bool = True) -> list[Row]:
-    """Every row, or an `InputError` that lists each bad one. `labels=False` leaves labels and split unread."""
+    """Every row, or an `InputError` that lists each bad one. `labels=False` skips labels and split."""
     table = table_file(path)
     columns, sheet = read_sheet(table)
     if "file" not in columns and {"video_id", "clip_id"} <= set(columns):

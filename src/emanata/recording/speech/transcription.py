@@ -1,0 +1,72 @@
+"""From sound to timed words. Only what holds a voice reaches the recogniser, so silence stays wordless."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from emanata.recording.media import SAMPLE_RATE, Media
+from emanata.recording.speech.activity import Stretch, speech_stretches
+from emanata.recording.speech.whisper import Heard, language_code, recognise
+
+WINDOW = 29 * SAMPLE_RATE
+SURE_OF_LANGUAGE = 0.8
+WORTH_A_SECOND_TRY = 1.0  # seconds of voice that got no words
+
+
+class Transcriber:
+    """Reads one recording, and keeps to its language once that is clear."""
+
+    def __init__(self, model: str, language: str | None) -> None:
+        self._model, self._language = model, language_code(language)
+        self._votes: Counter[str] = Counter()
+
+    @property
+    def language(self) -> str | None:
+        return self._language or max(self._votes, key=self._votes.__getitem__, default=None)
+
+    def transcribe(self, media: Media, start: float, end: float) -> Iterator[tuple[Stretch, list[Heard]]]:
+        """Each stretch of speech with its words, timed from the start of the recording."""
+        for window in _windows(speech_stretches(media, start, end)):
+            for stretch, words in zip(window, self._hear(window), strict=True):
+                # Whisper at times skips a whole sentence, most often one that repeats the last.
+                if not words and len(window) > 1 and stretch.end - stretch.start > WORTH_A_SECOND_TRY:
+                    words = self._hear([stretch])[0]
+                if words:
+                    yield stretch, words
+
+    def _hear(self, window: list[Stretch]) -> list[list[Heard]]:
+        found = recognise(np.concatenate([part.audio for part in window]), self._model, self._language)
+        self._votes[found.language] += len(found.words)
+        self._votes = +self._votes
+        if found.words and found.language_probability > SURE_OF_LANGUAGE:
+            self._language = found.language
+        return _share_out(found.words, window)
+
+
+def _windows(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
+    """Stretches packed end to end, as Whisper costs the same for a full window as for a word."""
+    window: list[Stretch] = []
+    for stretch in stretches:
+        if window and sum(len(part.audio) for part in (*window, stretch)) > WINDOW:
+            yield window
+            window = []
+        window.append(stretch)
+    if window:
+        yield window
+
+
+def _share_out(words: list[Heard], window: list[Stretch]) -> list[list[Heard]]:
+    """Each word in its stretch, back on the recording's clock."""
+    joins = np.cumsum([0, *(len(part.audio) / SAMPLE_RATE for part in window)])
+    shared: list[list[Heard]] = [[] for _ in window]
+    for word in words:
+        # A word's start swallows the pause before it, so its last moments tell best where it lies.
+        inside = max((word.start + word.end) / 2, word.end - 0.15)
+        index = min(int(np.searchsorted(joins[1:], inside)), len(window) - 1)
+        stretch = window[index]
+        times = np.array([word.start, word.end]) - joins[index] + stretch.start
+        start, end = np.clip(times, stretch.start, stretch.end).round(2).tolist()
+        shared[index].append(replace(word, start=start, end=end))
+    return shared
