@@ -1,0 +1,100 @@
+"""Telling speech from narration, sounds, signs and marks in the art."""
+
+import re
+
+import numpy as np
+
+from emanata.comic.lettering.balloon import Balloon, share_inside
+from emanata.comic.lettering.language import english_share, is_east_asian, words_of
+from emanata.comic.lettering.surround import Surround, surround
+from emanata.script import Box, LineKind
+
+_CREDIT = re.compile(
+    r"https?:|www\.|\w\.(com|org|net)\b|©|\(c\) ?\d|^\*+ ?\w[^*]*$|all rights reserved|creative commons"
+    r"|\b(art|artwork|story|script|scenario|written|colou?rs|letters|translation|licen[cs]e) ?(by\b|:)"
+    r"|^\W*(the end|fin|to be continued)\W*$|^(episode|chapter|page) \d+",
+    re.IGNORECASE,
+)
+_TIME_PASSES = re.compile(
+    r"^\W*((\w+ ){0,4}(later|earlier)|meanwhile|soon|the next \w+|that (night|evening))( ?(\.\.+|…|:))$",
+    re.IGNORECASE,
+)
+_NOISES = """bam bang beep blam bonk boing boom bump buzz chomp clang clank clap click clink cling clunk crack
+crash creak crunch ding dong drip fizz glug gulp honk hiss kaboom knock munch ping plop plonk poof pop pow
+ring rumble rustle screech slam slap slurp smack smash snap sniff snore splash splat squeak stomp swish swoosh
+tap thud thump thunk tick tock vroom whack wham whap whoosh woof zap zip zoom"""
+_DRAWN_OUT = re.compile(r"(.)\1+")
+_NOISE_WORDS = {_DRAWN_OUT.sub(r"\1", word) for word in _NOISES.split()}
+
+
+def set_kinds(image: np.ndarray, balloons: list[Balloon], panels: list[Box], english: bool) -> None:
+    if not balloons:
+        return
+    sizes = [
+        row.size for balloon in balloons for row in balloon.rows for _ in row.text if row.confidence > 0.8
+    ]
+    usual = float(np.median(sizes or [balloons[0].size]))
+    east_asian = is_east_asian("".join(balloon.text for balloon in balloons))
+    for balloon in balloons:
+        around = surround(image, balloon)
+        framed = not panels or max(share_inside(balloon.box, panel) for panel in panels) > 0.2
+        if _is_art(balloon, around, east_asian):
+            balloon.kind = None
+        elif _spoken(balloon, around, balloon.size / usual, framed, english) > 0:
+            told = around.boxed or not (framed or around.closed) or _TIME_PASSES.match(balloon.text)
+            balloon.kind = "narration" if told else "speech"
+        else:
+            balloon.kind = _unspoken_kind(balloon, balloon.size / usual, english)
+
+
+def _is_art(balloon: Balloon, around: Surround, east_asian: bool) -> bool:
+    """Eyes read as 11, wheels as 00, and stick figures as Chinese."""
+    text = balloon.text
+    letters = "".join(filter(str.isalnum, text))
+    if is_east_asian(text) and not east_asian:
+        return len(letters) < 4
+    if not letters:
+        return not (re.search(r"[?!…？！]|\.\.", text) and balloon.confidence > 0.7)
+    if len(letters) <= 3 and not re.search(r"[.?!…]$", text):
+        return set(letters) <= set("01iIloOxXuUvVwWmMcC8") or len(letters) == 1 or balloon.confidence < 0.85
+    return balloon.confidence < 0.6
+
+
+def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, english: bool) -> float:
+    """The evidence that somebody says this, less the evidence that nobody does."""
+    text = balloon.text
+    words = words_of(text)
+    count = sum(map(str.isalpha, text)) / 2 if is_east_asian(text) else len(set(words))
+    evidence = [
+        (min(count, 8) * 0.5 - 1.75, True),
+        (1.0, re.search(r"([.?!…,。？！]|--?|—)[\"')*]*$", text)),
+        (0.5, re.search(r"([.?…,。？])[\"')*!]*$", text)),
+        (1.0, around.closed and around.clear > 0.85),
+        (0.5, around.white and around.clear > 0.85),
+        (-1.5, around.clear < 0.6),
+        (-1.5, abs(balloon.rows[0].strip.angle) > 7),
+        (-1.0, size > 1.6),
+        (-1.5, size < 0.65),
+        (-1.0, not framed),
+        (-1.5, balloon.confidence < 0.85),
+        (-1.0, english and english_share(text) < 0.5),
+        (-3.0, _is_noise(words) or re.fullmatch(r"\*[^*]+\*", text)),
+        (-3.0, not words and any(map(str.isdigit, text))),
+        (-6.0, _CREDIT.search(text) and not (around.closed and around.white and framed and count > 4)),
+        (-6.0, balloon.rows[0].turns and not is_east_asian(text) and len(text) > 3),
+    ]
+    return sum(weight for weight, holds in evidence if holds)
+
+
+def _is_noise(words: list[str]) -> bool:
+    return bool(words) and all(_DRAWN_OUT.sub(r"\1", word) in _NOISE_WORDS for word in words)
+
+
+def _unspoken_kind(balloon: Balloon, size: float, english: bool) -> LineKind:
+    text = balloon.text
+    words = words_of(text)
+    if _CREDIT.search(text) or not words or len(set(words)) > 3:
+        return "sign"
+    repeats = len(set(words)) < len(words) or re.search(r"([^\W\d])\1\1", text)
+    invented = english and english_share(text) < 0.5 and size > 1.2
+    return "sound" if _is_noise(words) or repeats or invented or text.endswith(("!", "*")) else "sign"

@@ -1,0 +1,62 @@
+"""What language a page is in, and the English word list."""
+
+import functools
+import math
+import re
+import unicodedata
+
+from emanata.pretrained import shipped
+
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+_KANA = re.compile("[ぁ-ゖァ-ヺ]")
+_MARKERS = {
+    "en": "the you and that this what is it of to have with are my your not was i'm it's don't",
+    "fr": "le les est et je vous une des pas c'est dans pour qui nous avec mais sur du j'ai ça",
+    "de": "der das und ist nicht ich ein eine zu wir sie mit auf für aber wie mein dich mir",
+    "es": "el los las es y por qué una pero con está muy eso esto yo del aquí soy",
+    "it": "il che non è di sono per gli della questo cosa ho più ti sei anche",
+    "pt": "não você é uma eu isso com os em muito meu mas vou aqui",
+    "nl": "het een ik niet en van dat zijn maar wat jij ook voor",
+}
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower().replace("’", "'"))
+
+
+def is_east_asian(text: str) -> bool:
+    """Whether most of the letters are Chinese or Japanese."""
+    wide = [unicodedata.east_asian_width(char) == "W" for char in text if char.isalpha()]
+    return 2 * sum(wide) > len(wide)
+
+
+def language_of(text: str) -> str | None:
+    """An ISO 639-1 code, where the writing system or the commonest words leave no doubt."""
+    if is_east_asian(text):
+        letters = sum(map(str.isalpha, text))
+        if len(_KANA.findall(text)) > max(2, 0.15 * letters):
+            return "ja"
+        return "zh" if letters >= 20 else None
+    words = set(words_of(text))
+    counts = sorted((len(words & set(markers.split())), code) for code, markers in _MARKERS.items())
+    (second, _), (first, code) = counts[-2:]
+    return code if first >= 2 and first >= 2 * second + 1 else None
+
+
+def english_share(text: str) -> float:
+    """The share of the letters that are in English words."""
+    words = words_of(text)
+    return sum(len(word) for word in words if is_english(word)) / max(1, sum(map(len, words)))
+
+
+def is_english(word: str) -> bool:
+    known = english()
+    stems = (word.removesuffix(ending) for ending in ("'s", "'ll", "'ve", "'d", "s", "ed", "d", "ing", "ly"))
+    return word in known or any(len(stem) > 3 and stem in known for stem in stems)
+
+
+@functools.cache
+def english() -> dict[str, float]:
+    """Each word's log-chance, from its rank by Zipf's law."""
+    words = shipped("english-words.txt").read_text(encoding="utf-8").split()
+    return {word: math.log(0.1 / (rank + 3)) for rank, word in enumerate(words)}
