@@ -37,11 +37,11 @@ def _fit(image: np.ndarray, strip: Strip) -> list[Strip]:
     pixels = view.cut(image, length + 2 * _BESIDE, _HEIGHT + 2 * _ABOVE)
     inside = np.s_[_ABOVE:-_ABOVE, _BESIDE:-_BESIDE]
     ink = _ink(pixels, inside)
-    ground = pixels[inside][~ink[inside]]
+    ground = pixels[inside][cv2.dilate(ink.view(np.uint8), np.ones((3, 3), np.uint8))[inside] == 0]
     if not ground.size:
         return []
     paper = np.median(ground, axis=0)
-    if np.median(np.abs(ground - paper).max(axis=1)) > 20:
+    if np.median(np.abs(ground - paper).max(axis=1)) > 24:
         return []
     band = _band(ink, length)
     if band is None:

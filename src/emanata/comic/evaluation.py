@@ -1,0 +1,70 @@
+"""Measuring the reader on labelled sets: a saved script, or pages that are read for the purpose."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from emanata.comic.reader import ComicOptions, read_comic
+from emanata.comic.scoring import Scores, TruePage, baseline, load_truth, page_name, score
+from emanata.errors import EmanataError, InputError
+from emanata.progress import track
+from emanata.script import Scene, Script
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    name: str
+    scores: Scores
+    baseline: Scores
+
+
+def evaluate(data: Sequence[Path], options: ComicOptions, split: str | None = None) -> Iterator[Evaluation]:
+    """An evaluation for each truth file or set's folder in `data`, of the scripts in it if there are any."""
+    files = [_file(path) for path in data]
+    truths = {file: load_truth(file, split) for file in files if file.suffix.lower() == ".jsonl"}
+    if not truths:
+        raise EmanataError("nothing to measure against: give a truth.jsonl, or a folder that holds one")
+    scripts = [Script.load(file) for file in files if file not in truths]
+    for file, truth in truths.items():
+        if scripts:
+            scenes = [scene for script in scripts for scene in script.scenes]
+        else:
+            scenes = list(_read(file.parent / "pages", truth, options))
+        absent = {page.page for page in truth} - set(map(page_name, scenes))
+        if absent:
+            log.warning(
+                "%s: %d of its pages were not read, such as %s; they count as empty",
+                file,
+                len(absent),
+                min(absent),
+            )
+        yield Evaluation(file.absolute().parent.name, score(scenes, truth), baseline(truth))
+
+
+def _file(path: Path) -> Path:
+    if not path.is_dir():
+        if not path.exists():
+            raise InputError(path, "no such file or folder")
+        return path
+    for name in ("truth.jsonl", "script.json"):
+        if (path / name).is_file():
+            return path / name
+    raise InputError(path, "the folder holds neither truth.jsonl nor script.json")
+
+
+def _read(folder: Path, truth: list[TruePage], options: ComicOptions) -> Iterator[Scene]:
+    if not folder.is_dir():
+        raise InputError(folder, "no such folder; put the pages there, or give a script.json as well")
+    for page in track(truth, "Reading", unit="page"):
+        try:
+            results = list(read_comic(folder / page.page, options))
+        except InputError as error:
+            results = [error]
+        for result in results:
+            if isinstance(result, InputError):
+                log.warning("%s", result)
+            else:
+                yield result
