@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SENTENCE_START = re.compile(r"(^\W*|(?<!\.\.)[.!?][\"'”’)]*\s+\W*)(\w)")
 
 
@@ -28,3 +29,8 @@ def ordinary_case(text: str, names: tuple[str, ...] = ()) -> str:
     for name in ("I", *names):
         text = re.sub(rf"\b{re.escape(name.lower())}\b", name.replace("\\", r"\\"), text)
     return text
+
+
+def printable(text: str) -> str:
+    """Text on one row, without the control codes that a terminal would obey."""
+    return " ".join(_CONTROL.sub(" ", text).split())

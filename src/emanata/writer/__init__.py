@@ -1,0 +1,7 @@
+"""What a character would say next: a prompt from the script, a decoder, and a choice of its lines."""
+
+from emanata.writer.candidates import write_lines
+from emanata.writer.decoder import DEFAULT_DECODER, SMALL_DECODER, load_decoder
+from emanata.writer.prompt import Prompt, build_prompt
+
+__all__ = ["DEFAULT_DECODER", "SMALL_DECODER", "Prompt", "build_prompt", "load_decoder", "write_lines"]
