@@ -1,0 +1,1 @@
+"""Scripts in other forms, a module for each."""

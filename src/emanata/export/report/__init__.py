@@ -1,0 +1,82 @@
+"""`index.html`: pages with their lines drawn on, and recordings beside their transcripts.
+
+Pictures, styles and short recordings are embedded, so the file can be sent on its own. A long script
+continues in `report/2.html` and so on, so that no page is slow to open.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import jinja2
+
+from emanata.export.report import pictures, timeline
+from emanata.export.report.playback import Player
+from emanata.export.text import clock
+from emanata.files import write_text
+from emanata.progress import track
+from emanata.script import EMOTIONS, Scene, Script
+
+SCENES_A_PAGE = {"comic": 40, "recording": 20, "text": 500}
+LINES_A_PAGE = 2000
+MOST_PREVIEWS = 50  # a table of thousands of clips is not worth converting to be looked at
+SPEAKER_COLOURS = 8
+
+
+def write_report(script: Script, folder: Path) -> None:
+    pages = list(_paginate(script.scenes)) or [[]]
+    paths = [folder / "index.html", *(folder / "report" / f"{n}.html" for n in range(2, len(pages) + 1))]
+    template = _environment().get_template("page.html")
+    speakers = list(dict.fromkeys(line.speaker for line in script.lines() if line.speaker))
+    recordings = sum(scene.kind == "recording" for scene in script.scenes)
+    summary = {
+        "title": _title(script),
+        "scene_count": len(script.scenes),
+        "line_count": sum(len(scene.lines) for scene in script.scenes),
+        "colours": {name: number % SPEAKER_COLOURS for number, name in enumerate(speakers)},
+        "has_feelings": any(line.feeling for line in script.lines()),
+        "page_count": len(pages),
+    }
+    for number, (scenes, path) in enumerate(
+        track(zip(pages, paths, strict=True), "Report", len(pages), "page"), 1
+    ):
+        player = Player(path.parent, folder / "previews" if recordings <= MOST_PREVIEWS else None)
+        write_text(path, template.render(summary, scenes=scenes, number=number, player=player))
+    for stale in set((folder / "report").glob("*.html")) - set(paths):
+        if stale.stem.isdecimal():
+            stale.unlink()
+
+
+def _title(script: Script) -> str:
+    for names in ({scene.source.stem for scene in script.scenes}, {scene.series for scene in script.scenes}):
+        if len(names) == 1 and (name := names.pop()):
+            return name
+    return "Script"
+
+
+def _paginate(scenes: list[Scene]) -> Iterator[list[Scene]]:
+    page: list[Scene] = []
+    filled = 0.0
+    for scene in scenes:
+        room = max(1 / SCENES_A_PAGE[scene.kind], len(scene.lines) / LINES_A_PAGE)
+        if page and filled + room > 1.001:
+            yield page
+            page, filled = [], 0.0
+        page.append(scene)
+        filled += room
+    if page:
+        yield page
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["clock"] = clock
+    environment.globals.update(
+        EMOTIONS=EMOTIONS,
+        page_picture=pictures.page,
+        key_frames=pictures.key_frames,
+        duration=timeline.duration,
+        ticks=timeline.ticks,
+    )
+    return environment

@@ -1,0 +1,116 @@
+"""An address from which a browser can play a recording."""
+
+import heapq
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import av
+
+from emanata import cache
+from emanata.errors import InputError
+from emanata.export.report.pictures import data_uri
+from emanata.files import atomic
+from emanata.progress import track
+from emanata.recording import media
+from emanata.script import Scene
+
+EMBEDDED_BYTES_A_PAGE = 12 * 2**20
+PREVIEW_HEIGHT = 360
+PREVIEW_RATE = 15
+# By FFmpeg's name for the container.
+MEDIA_TYPES = {
+    "mov": "video/mp4",
+    "matroska": "video/webm",
+    "mp3": "audio/mpeg",
+    "wav": "audio/wav",
+    "ogg": "audio/ogg",
+    "flac": "audio/flac",
+}
+CODECS = {"h264", "hevc", "vp8", "vp9", "av1", "aac", "mp3", "opus", "vorbis", "flac"}
+CODECS |= {"pcm_s16le", "pcm_s24le", "pcm_f32le", "pcm_u8"}
+
+
+@dataclass
+class Player:
+    """Embeds recordings while they fit in one page of the report, and links to the rest."""
+
+    page_folder: Path
+    preview_folder: Path | None
+    """Where to put small copies of recordings that browsers cannot play."""
+    _embedded: int = 0
+
+    def address(self, scene: Scene) -> str | None:
+        try:
+            recording = media.probe(scene.source)
+        except InputError:
+            return None
+        path, media_type = scene.source, _media_type(recording)
+        if media_type is None:
+            if self.preview_folder is None:
+                return None
+            path, media_type = self.preview_folder / f"{cache.file_digest(path)[:16]}.mp4", "video/mp4"
+            if not path.is_file():
+                _write_preview(recording, path)
+        if self._embedded + path.stat().st_size <= EMBEDDED_BYTES_A_PAGE:
+            self._embedded += path.stat().st_size
+            return data_uri(media_type, path.read_bytes())
+        path, folder = path.resolve(), self.page_folder.resolve()
+        return (
+            quote(Path(os.path.relpath(path, folder)).as_posix())
+            if path.drive == folder.drive
+            else path.as_uri()
+        )
+
+
+def _media_type(recording: media.Media) -> str | None:
+    """`None` if browsers cannot play it."""
+    with av.open(str(recording.path), metadata_errors="replace") as container:
+        streams = [*container.streams.audio[:1], *container.streams.video[: bool(recording.size)]]
+        if all(
+            stream.codec_context and stream.codec_context.codec.canonical_name in CODECS for stream in streams
+        ):
+            return MEDIA_TYPES.get(container.format.name.split(",")[0])
+    return None
+
+
+def _write_preview(recording: media.Media, path: Path) -> None:
+    with atomic(path) as scratch, av.open(str(scratch), "w") as preview:
+        feeds = []
+        if recording.size:
+            video = preview.add_stream("libx264", PREVIEW_RATE, {"preset": "ultrafast", "crf": "30"})
+            scale = min(1, PREVIEW_HEIGHT / recording.size[1])
+            video.width, video.height = (2 * max(1, round(side * scale / 2)) for side in recording.size)
+            feeds.append(_pictures(recording, video))
+        if recording.has_audio:
+            feeds.append(_sounds(recording, preview.add_stream("aac", media.SAMPLE_RATE, layout="mono")))
+        with track(None, "Preview", round(recording.duration), "s") as bar:
+            for time, stream, frame in heapq.merge(*feeds, key=lambda item: item[0]):
+                preview.mux(stream.encode(frame))
+                bar.update(max(0, int(time) - bar.n))
+        for stream in (*preview.streams.video, *preview.streams.audio):
+            preview.mux(stream.encode(None))
+
+
+def _pictures(recording: media.Media, stream: Any) -> Iterator[tuple[float, Any, Any]]:
+    for time, image in media.video_frames(recording, 0, recording.duration, PREVIEW_RATE):
+        frame = av.VideoFrame.from_ndarray(image, "rgb24")
+        frame.pts, frame.time_base = int(time * PREVIEW_RATE + 1e-6), Fraction(1, PREVIEW_RATE)
+        yield time, stream, frame
+
+
+def _sounds(recording: media.Media, stream: Any) -> Iterator[tuple[float, Any, Any]]:
+    position = 0
+    for samples in media.audio_chunks(recording):
+        frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+        frame.sample_rate, frame.pts, frame.time_base = (
+            media.SAMPLE_RATE,
+            position,
+            Fraction(1, media.SAMPLE_RATE),
+        )
+        yield position / media.SAMPLE_RATE, stream, frame
+        position += len(samples)

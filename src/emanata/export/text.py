@@ -1,0 +1,46 @@
+"""A script as plain text, safe to print in a terminal."""
+
+from collections.abc import Sequence
+
+from emanata.script import Line, Scene, Script
+from emanata.script.text import printable
+
+
+def transcript(script: Script) -> str:
+    return "\n\n".join(_scene(scene) for scene in script.scenes)
+
+
+def candidates(lines: Sequence[Line]) -> str:
+    return "\n".join(
+        printable(f"{number}. {line.speaker}: {line.text}") for number, line in enumerate(lines, 1)
+    )
+
+
+def clock(seconds: float) -> str:
+    """`1:02.5`, or `1:01:02.5` past an hour."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02d}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"
+
+
+def _scene(scene: Scene) -> str:
+    rows = [f"  {_line(line)}" for line in scene.lines] or ["  (no lines)"]
+    return "\n".join([printable(scene.id), *rows])
+
+
+def _line(line: Line) -> str:
+    parts = []
+    if line.start is not None:
+        parts.append(f"[{clock(line.start)}]")
+    elif line.panel is not None:
+        parts.append(f"[panel {line.panel + 1}]")
+    if line.kind in ("sound", "sign"):
+        parts.append(f"({line.kind})")
+    elif line.speaker:
+        parts.append(f"{line.speaker}:")
+    parts.append(line.text or "(no words)")
+    if line.generated:
+        parts.append("(generated)")
+    if feeling := line.feeling:
+        parts.append(f"<{feeling.top}, sentiment {feeling.sentiment:+.1f}, from {'+'.join(feeling.used)}>")
+    return printable(" ".join(parts))
