@@ -1,0 +1,97 @@
+"""A corpus as JSON Lines, with a card from which `datasets.load_dataset(folder)` takes splits and types."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from emanata.corpus.build import Corpus
+from emanata.corpus.statistics import by_comic, summary, tables
+from emanata.errors import InputError
+from emanata.files import write_text
+from emanata.script import Scene
+
+FORMAT = {"format": "emanata.corpus", "version": 1}
+MANIFEST = "corpus.json"
+
+# Stated, because a column that is null throughout one split would be given another type there.
+_BOX = {"name": "box", "list": "int64"}
+_SPAN = [{"name": name, "dtype": "float64"} for name in ("start", "end")]
+_FEATURES = [
+    *({"name": name, "dtype": "string"} for name in ("id", "comic", "source")),
+    {"name": "page", "dtype": "int64"},
+    {"name": "regions", "list": {"list": {"list": "int64"}}},
+    {"name": "panels", "list": [_BOX, *_SPAN, {"name": "image", "dtype": "string"}]},
+    {
+        "name": "lines",
+        "list": [
+            *({"name": name, "dtype": "string"} for name in ("kind", "speaker", "text")),
+            {"name": "panel", "dtype": "int64"},
+            _BOX,
+            *_SPAN,
+        ],
+    },
+]
+_FIELDS: dict[str, Any] = {
+    **dict.fromkeys(("id", "source", "page", "regions"), True),
+    "panels": {"__all__": {"box", "start", "end", "image"}},
+    "lines": {"__all__": {"kind", "speaker", "text", "panel", "box", "start", "end"}},
+}
+
+
+def save_corpus(corpus: Corpus, folder: str | Path) -> None:
+    folder = Path(folder)
+    if (folder / "README.md").exists() and not (folder / MANIFEST).exists():
+        raise InputError(folder / "README.md", "the corpus would replace this file; choose another folder")
+    manifest = {
+        "summary": summary(corpus),
+        "comics": by_comic(corpus),
+        "reruns": [
+            {"removed": _name(rerun), "repeats": _name(original)} for rerun, original in corpus.reruns
+        ],
+    }
+    write_text(folder / MANIFEST, json.dumps(FORMAT | manifest, indent=1, ensure_ascii=False) + "\n")
+    for name, strips in corpus.splits.items():
+        _write_rows(folder / f"{name}.jsonl", (_row(strip, folder) for strip in strips))
+    _write_rows(
+        folder / "personas.jsonl",
+        (
+            {"comic": comic, "character": name, "facts": facts}
+            for comic, characters in corpus.personas.items()
+            for name, facts in characters.items()
+        ),
+    )
+    write_text(folder / "README.md", _card(corpus))
+
+
+def _name(strip: Scene) -> str:
+    return f"{strip.series}/{strip.id}"
+
+
+def _row(strip: Scene, folder: Path) -> dict[str, Any]:
+    return {"comic": strip.series} | strip.model_dump(
+        mode="json", include=_FIELDS, context={"folder": folder.resolve()}
+    )
+
+
+def _write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    """Loaders refuse an empty file, so a split with no rows has none."""
+    if text := "".join(json.dumps(row) + "\n" for row in rows):
+        write_text(path, text)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _card(corpus: Corpus) -> str:
+    files = [{"split": name, "path": f"{name}.jsonl"} for name, strips in corpus.splits.items() if strips]
+    header = {
+        "configs": [{"config_name": "default", "data_files": files}],
+        "dataset_info": {"features": _FEATURES},
+    }
+    header = json.loads(json.dumps(header))  # unshared, since `datasets` trips over YAML aliases
+    return (
+        f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n"
+        f"# Comic dialogue corpus\n\nMade by `emanata corpus`. A row is a strip.\n\n{tables(corpus)}\n"
+    )
