@@ -1,0 +1,3 @@
+from emanata.cli import main
+
+main(prog_name="emanata")

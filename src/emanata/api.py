@@ -1,0 +1,145 @@
+"""`read`, `feel` and `write`: the stages joined. The command adds only arguments and printing."""
+
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from emanata import batch, comic, emotion, recording, writer
+from emanata.errors import EmanataError, InputError, SourceErrors
+from emanata.script import Cast, Line, Script
+from emanata.script.cast import load_cast
+
+PathLike = str | os.PathLike[str]
+Sources = PathLike | Sequence[PathLike] | Script
+
+
+class ReadOptions(TypedDict, total=False):
+    """How media is read, by `read`, `feel` and `write` alike."""
+
+    transcripts: PathLike | None
+    """A transcript or subtitle file, or a folder of them paired with the sources by stem."""
+    cast: PathLike | Cast | None
+    """A cast file, a character card, a folder of those, or a loaded cast."""
+    series: str | None
+    """The comic or show that the sources belong to."""
+    rtl: bool
+    """Read pages from right to left."""
+    panel_model: PathLike | None
+    """A detector made by `emanata train panels`."""
+    speech_model: str
+    """A Whisper size, name or folder."""
+    language: str | None
+    """The spoken language's code; detected by default."""
+    speakers: int | None
+    """How many people speak in each recording; found by default."""
+
+
+def read(source: Sources, out: PathLike | None = None, **options: Unpack[ReadOptions]) -> Script:
+    """Read comics, recordings, clip tables and scripts into one script.
+
+    With `out`, also write `script.json`, `index.html` and pictures there, keeping what a person has
+    corrected. If any source fails, the rest are finished and `SourceErrors` is raised.
+    """
+    return _finish(*_gather(source, out, options))
+
+
+def feel(
+    source: Sources,
+    out: PathLike | None = None,
+    *,
+    model: PathLike | None = None,
+    without: Collection[emotion.Part] = (),
+    **options: Unpack[ReadOptions],
+) -> Script:
+    """Read as `read` does, and give every spoken line its feeling. A script passed in is not changed."""
+    model_path = _existing(model)
+    script, output, errors = _gather(source, out, options)
+    if "face" not in without:
+        for scene in script.scenes:
+            if scene.kind == "recording" and not scene.lines and not scene.is_corrected:
+                recording.add_silent_face_lines(scene)
+    emotion.score_script(script, model=model_path, without=without)
+    return _finish(script, output, errors)
+
+
+def write(
+    source: Sources,
+    speaker: str,
+    *,
+    scene: str | None = None,
+    after: int | None = None,
+    model: PathLike = writer.DEFAULT_DECODER,
+    count: int = 3,
+    seed: int | None = None,
+    **options: Unpack[ReadOptions],
+) -> list[Line]:
+    """Up to `count` different lines that `speaker` might say next, best first.
+
+    The history is the first `after` lines (default: all) of `scene` (default: the last one).
+    """
+    script = read(source, **options)
+    try:
+        prompt = writer.build_prompt(script, speaker, scene, after)
+    except EmanataError as error:
+        if isinstance(source, Script):
+            raise
+        raise InputError(", ".join(map(str, _paths(source))), str(error)) from None
+    return writer.write_lines(prompt, writer.load_decoder(os.fspath(model)), count, seed)
+
+
+def _gather(
+    source: Sources, out: PathLike | None, options: ReadOptions
+) -> tuple[Script, batch.Output | None, list[InputError]]:
+    output = None if out is None else batch.Output(Path(out))
+    reader = _reader(options, output.folder if output else None)
+    if isinstance(source, Script):
+        script: Script | None = source.model_copy(
+            deep=True, update={"cast": source.cast | reader.comics.cast}
+        )
+    else:
+        sources, reader.errors = batch.find_sources(_paths(source))
+        script = reader.read(sources)
+    if script is None:
+        raise SourceErrors(reader.errors)
+    return output.merge(script) if output else script, output, reader.errors
+
+
+def _finish(script: Script, output: batch.Output | None, errors: list[InputError]) -> Script:
+    if output:
+        script = output.write(script)
+    if errors:
+        raise SourceErrors(errors, script)
+    return script
+
+
+def _reader(options: ReadOptions, out: Path | None) -> batch.Reader:
+    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"unknown option: {', '.join(sorted(unknown))}")
+    given = options.get("cast") or {}
+    cast = given if isinstance(given, dict) else load_cast(Path(given))
+    transcripts = _existing(options.get("transcripts"))
+    comics = comic.ComicOptions(
+        rtl=options.get("rtl", False),
+        transcripts=transcripts,
+        cast=cast,
+        panel_model=_existing(options.get("panel_model")),
+    )
+    recordings = recording.RecordingOptions(
+        speech_model=options.get("speech_model", recording.RecordingOptions.speech_model),
+        language=options.get("language"),
+        speakers=options.get("speakers"),
+        transcripts=transcripts,
+        cast=cast,
+    )
+    return batch.Reader(comics, recordings, options.get("series"), out)
+
+
+def _paths(source: PathLike | Sequence[PathLike]) -> list[Path]:
+    return [Path(source)] if isinstance(source, str | os.PathLike) else [Path(path) for path in source]
+
+
+def _existing(path: PathLike | None) -> Path | None:
+    if path is not None and not Path(path).exists():
+        raise InputError(Path(path), "no such file or folder")
+    return None if path is None else Path(path)

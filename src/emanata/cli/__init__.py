@@ -1,0 +1,80 @@
+"""The `emanata` command: arguments and printing, with no logic of its own."""
+
+import io
+import logging
+import os
+import sys
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from emanata.cli import corpus, demo, eval_emotion, eval_read, feel, read, train_emotion, train_panels, write
+from emanata.errors import EmanataError, SourceErrors
+from emanata.script.text import printable
+
+
+class _Messages(logging.Handler):
+    """One row a message, printed above any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(prefix + printable(record.getMessage()), file=sys.stderr)
+        if record.exc_info:
+            tqdm.write(logging.Formatter().formatException(record.exc_info), file=sys.stderr)
+
+
+class _Program(click.Group):
+    """Turns each failure that a user can act on into one row and exit status 1."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SourceErrors as failure:
+            causes = [str(error) for error in failure.errors]
+        except EmanataError as error:
+            causes = [str(error)]
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            causes = [f"{error.filename}: {error.strerror}" if error.filename else str(error)]
+        for cause in causes:
+            click.echo("error: " + "\n".join(map(printable, cause.splitlines())), err=True)
+        raise click.exceptions.Exit(1)
+
+
+@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="emanata")
+@click.pass_context
+def main(ctx: click.Context) -> None:
+    """Read comics and recordings into one script, score its feeling, and write what comes next.
+
+    New here? Run `emanata demo`.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a transcript piped to a file on Windows
+    log, messages = logging.getLogger("emanata"), _Messages()
+    log.setLevel(logging.DEBUG if os.environ.get("EMANATA_DEBUG") else logging.INFO)
+    log.addHandler(messages)
+    ctx.call_on_close(lambda: log.removeHandler(messages))
+
+
+main.add_command(demo.command, "demo")
+main.add_command(read.command, "read")
+main.add_command(feel.command, "feel")
+main.add_command(write.command, "write")
+main.add_command(corpus.command, "corpus")
+main.add_command(
+    click.Group(
+        "train",
+        {"panels": train_panels.command, "emotion": train_emotion.command},
+        help="Train a model on your own material.",
+    )
+)
+main.add_command(
+    click.Group(
+        "eval",
+        {"read": eval_read.command, "emotion": eval_emotion.command},
+        help="Measure a stage against labelled data.",
+    )
+)

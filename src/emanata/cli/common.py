@@ -1,0 +1,64 @@
+"""The arguments and the printing that `read`, `feel` and `write` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from emanata.errors import SourceErrors
+from emanata.export.text import transcript
+from emanata.script import Script
+
+PATH = click.Path(path_type=Path, readable=False)  # the API names what is wrong with a file
+
+sources_argument = click.argument("sources", nargs=-1, required=True, type=PATH, metavar="SOURCE...")
+out_option = click.option("-o", "--out", required=True, type=PATH, metavar="DIR", help="The output folder.")
+cast_option = click.option("--cast", type=PATH, metavar="FILE", help="A YAML cast or a character card.")
+
+_READ_OPTIONS = [
+    click.option(
+        "--transcripts",
+        type=PATH,
+        help="A transcript or subtitle file, or a folder of them paired with the sources by stem.",
+    ),
+    cast_option,
+    click.option("--series", metavar="NAME", help="The comic or show that the sources belong to."),
+    click.option("--rtl", is_flag=True, help="Read pages from right to left."),
+    click.option("--panel-model", type=PATH, help="A detector made by `emanata train panels`."),
+    click.option(
+        "--speech-model",
+        default="base",
+        show_default=True,
+        metavar="SIZE",
+        help="A Whisper size (tiny, base, small, ...), name or folder.",
+    ),
+    click.option("--language", metavar="CODE", help="The spoken language, such as en.  [default: detected]"),
+    click.option(
+        "--speakers",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="How many people speak in each recording.  [default: found]",
+    ),
+]
+
+
+def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_READ_OPTIONS):
+        command = option(command)
+    return command
+
+
+def show(run: Callable[[], Script], out: Path) -> None:
+    """Run a stage and print its transcript, which exists even when some sources failed."""
+    try:
+        _print(run(), out)
+    except SourceErrors as failure:
+        if failure.script is not None:
+            _print(failure.script, out)
+        raise
+
+
+def _print(script: Script, out: Path) -> None:
+    click.echo(transcript(script))
+    click.echo(f"Wrote {out / 'script.json'} and {out / 'index.html'}", err=True)
