@@ -1,0 +1,1 @@
+"""From words, sound and a face's motion to vectors."""

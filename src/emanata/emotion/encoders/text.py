@@ -1,0 +1,47 @@
+"""The text encoder: any model of the BERT family."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import AutoModel, AutoTokenizer
+
+from emanata import cache
+from emanata.emotion.encoders.base import Encoder, masked_mean
+from emanata.script.text import ordinary_case
+
+MAX_TOKENS = 256
+
+
+class TextEncoder(Encoder):
+    def _load(self, folder: Path) -> None:
+        frozen = self.settings.frozen
+        self.tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
+        self.network = model = AutoModel.from_pretrained(
+            folder, num_hidden_layers=frozen + self.settings.tuned, dtype=torch.float32
+        )
+        self.embeddings, self.lower = model.embeddings, model.encoder.layer[:frozen]
+        self.upper = model.encoder.layer[frozen:]
+
+    def pieces(self, text: str) -> list[np.ndarray]:
+        """Token ids. All text is recased one way, so that a balloon scores the same in capitals or not."""
+        text = ordinary_case(" ".join(text.split()).upper())
+        tokens = self.tokenizer(text, truncation=True, max_length=MAX_TOKENS, return_overflowing_tokens=True)
+        return [np.array(ids) for ids in tokens["input_ids"]]
+
+    def key(self, piece: np.ndarray) -> str:
+        return cache.key("text", self.settings.name, self.settings.frozen, piece.tolist())
+
+    def _lower(self, pieces: list[np.ndarray]) -> list[Tensor]:
+        ids, mask = self._padded([torch.from_numpy(piece) for piece in pieces], self.tokenizer.pad_token_id)
+        hidden = self.embeddings(input_ids=ids)
+        for layer in self.lower:
+            hidden = layer(hidden, mask[:, None, None, :])
+        return [states[: len(piece)] for states, piece in zip(hidden, pieces, strict=True)]
+
+    def _length(self, piece: np.ndarray) -> int:
+        return len(piece)
+
+    def _pool(self, states: Tensor, mask: Tensor) -> Tensor:
+        return masked_mean(states, mask)

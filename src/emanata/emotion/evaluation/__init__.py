@@ -1,0 +1,1 @@
+"""Scoring a model on clip tables, the paper's ablations, and its plots."""

@@ -1,0 +1,86 @@
+"""The paper's ablations: the fusion network fitted afresh without each part, over the model's own encoders."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from accelerate import Accelerator
+
+from emanata.emotion.evaluation.metrics import Figures, best_thresholds
+from emanata.emotion.evaluation.report import Sample, figures, split_rows
+from emanata.emotion.features import Features
+from emanata.emotion.model import EmotionModel
+from emanata.emotion.network.fusion import Fusion
+from emanata.emotion.settings import Part
+from emanata.emotion.topics import NO_TOPIC
+from emanata.emotion.training.data import labelled_splits, training_utterances
+from emanata.emotion.training.fitting import fit
+from emanata.emotion.training.loop import Run
+from emanata.emotion.utterances import table_name
+from emanata.errors import InputError
+from emanata.recording.table import load_table
+
+log = logging.getLogger(__name__)
+
+# As in the paper, a modality's ablation removes its own vector and leaves what content draws from it.
+ABLATIONS: dict[str, tuple[Part, ...]] = {
+    "full": (),
+    "without text": ("text",),
+    "without voice": ("voice",),
+    "without face": ("face",),
+    "without content": ("topic", "style", "context"),
+    "without context": ("context",),
+    "without style": ("style",),
+    "without topic": ("topic",),
+    "without speaker": ("speaker",),  # ours, not the paper's
+}
+
+
+@dataclass(frozen=True)
+class Ablation:
+    name: str
+    tables: dict[str, Figures]
+    """Empty where the data lacks the part, so that there is nothing to remove."""
+
+
+def ablate(model: EmotionModel, tables: Sequence[Path], epochs: int, seed: int = 0) -> list[Ablation]:
+    """Fit on the tables' `train`, choose on `valid`, and score each table's `test`."""
+    tests = [_test_sample(model, table) for table in tables]
+    utterances = training_utterances(tables, seed)
+    train, valid = labelled_splits(utterances, model.features(utterances))
+    available = _available(train.features)
+    results = []
+    for name, parts in ABLATIONS.items():
+        scores = {}
+        if not parts or available & set(parts):
+            log.info("Fitting the model: %s", name)
+            settings = model.settings.model_copy(update={"without": list(parts)})
+            variant = EmotionModel(settings, Fusion({}, 0), model.topics)
+            fit(variant, train, valid, epochs, Run(Accelerator(), seed))
+            chances = variant.predict(valid.features).chances
+            for number, (table, test) in enumerate(zip(tables, tests, strict=True)):
+                own = (valid.table == number).numpy()
+                thresholds = best_thresholds(chances[own], np.asarray(valid.labels)[own])
+                scores[table_name(table)] = figures(variant.predict(test.features), test.labels, thresholds)
+        results.append(Ablation(name, scores))
+    return results
+
+
+def _test_sample(model: EmotionModel, table: Path) -> Sample:
+    split, rows = split_rows(table, load_table(table), "test")
+    if split != "test":
+        raise InputError(table, "ablations need a split column with train and test rows")
+    return Sample.of(model, table, rows, ())
+
+
+def _available(features: Features) -> set[str]:
+    recorded = bool({"voice", "face"} & set(features.columns))
+    found = {
+        "topic": bool((features.topic != NO_TOPIC).any()),
+        "style": recorded,
+        "context": "text" in features.columns and len(features.groups.context.unique()) < len(features),
+        "speaker": recorded and len(features.groups.speaker.unique()) < len(features),
+    }
+    return {*features.columns, *(part for part, there in found.items() if there)}

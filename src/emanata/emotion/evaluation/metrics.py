@@ -1,0 +1,113 @@
+"""The figures, from arrays with a row per utterance. Each takes row weights, which is how it is resampled."""
+
+import numpy as np
+
+from emanata.emotion.settings import LABELS, NEUTRAL, SENTIMENT, Thresholds
+from emanata.script import EMOTIONS
+
+CANDIDATES = np.linspace(0.02, 0.98, 49)
+BINS = 10
+
+Figures = dict[str, float]
+
+
+def sentiment_figures(predicted: np.ndarray, true: np.ndarray, weights: np.ndarray) -> Figures:
+    """As MOSEI is scored: Acc-2 with neutral as non-negative, then without neutral rows."""
+    known = ~np.isnan(true)
+    if not known.any():
+        return {}
+    predicted, true, weights = predicted[known], true[known], weights[known]
+    classes = [np.round(values.clip(-3, 3)) for values in (predicted, true)]
+    ours, theirs = (values - _mean(values, weights) for values in (predicted, true))
+    spread = np.sqrt(_mean(ours**2, weights) * _mean(theirs**2, weights))
+    return {
+        "acc2": _mean((predicted >= 0) == (true >= 0), weights),
+        "acc2_nonzero": _mean((predicted > 0) == (true > 0), weights * (true != 0)),
+        "acc7": _mean(classes[0] == classes[1], weights),
+        "mae": _mean(np.abs(predicted - true), weights),
+        "correlation": _mean(ours * theirs, weights) / spread if spread > 1e-6 else np.nan,
+    }
+
+
+def presence_figures(
+    chances: np.ndarray, labels: np.ndarray, weights: np.ndarray, cuts: Thresholds
+) -> Figures:
+    """Per emotion that occurs, as `figure.emotion`, and their means."""
+    found: dict[str, Figures] = {}
+    for column, emotion in enumerate(EMOTIONS):
+        known = ~np.isnan(labels[:, column])
+        chance, true, own = chances[known, column], labels[known, column] > 0, weights[known]
+        if true.any():
+            found[emotion] = {
+                "weighted_f1": weighted_f1(chance >= cuts.weighted[column], true, own),
+                "positive_f1": positive_f1(chance >= cuts.positive[column], true, own),
+                "auc": auc(chance, true, own),
+                "calibration_error": calibration_error(chance, true, own),
+            }
+    figures = {}
+    for name in next(iter(found.values()), {}):
+        figures[name] = _mean_of_known([own[name] for own in found.values()])
+        figures |= {f"{name}.{emotion}": own[name] for emotion, own in found.items()}
+    return figures
+
+
+def choice_figures(chances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Figures:
+    """For tables with one label a row. The choice is `top`: among all seven, whichever the table has."""
+    known = ~np.isnan(labels[:, :SENTIMENT]).any(axis=1)
+    present = labels[known, :SENTIMENT] > 0
+    if not known.any() or (present.sum(axis=1) != 1).any():
+        return {}
+    true, weights = present.argmax(axis=1), weights[known]
+    right = chances[known].argmax(axis=1) == true
+    recalls = {
+        f"recall.{LABELS[label]}": _mean(right, weights * (true == label)) for label in np.unique(true)
+    }
+    return {"accuracy": _mean(right, weights), "recall": _mean_of_known(list(recalls.values())), **recalls}
+
+
+def positive_f1(said: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
+    total = weights @ said + weights @ true
+    return float(2 * (weights @ (said & true)) / total) if total else 0.0
+
+
+def weighted_f1(said: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
+    """The paper's figure: the F1 of "present" and of "absent", weighted by how common each is."""
+    share = _mean(true, weights)
+    return share * positive_f1(said, true, weights) + (1 - share) * positive_f1(~said, ~true, weights)
+
+
+def auc(chance: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
+    _, rank = np.unique(chance, return_inverse=True)
+    positives, negatives = np.bincount(rank, weights * true), np.bincount(rank, weights * ~true)
+    pairs = positives.sum() * negatives.sum()
+    return float(positives @ (negatives.cumsum() - negatives / 2) / pairs) if pairs else np.nan
+
+
+def calibration_error(chance: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
+    """The mean gap between score and observed share, over ten equal bins."""
+    bins = np.minimum((chance * BINS).astype(int), BINS - 1)
+    return float(np.abs(np.bincount(bins, weights * (chance - true))).sum() / max(weights.sum(), 1))
+
+
+def best_thresholds(chances: np.ndarray, labels: np.ndarray) -> Thresholds:
+    """An emotion that never occurs keeps 0.5."""
+    best = Thresholds()
+    for column in range(NEUTRAL):
+        known = ~np.isnan(labels[:, column])
+        chance, true = chances[known, column], labels[known, column] > 0
+        if true.any():
+            for figure, chosen in ((weighted_f1, best.weighted), (positive_f1, best.positive)):
+                scores = [figure(chance >= cut, true, np.ones(len(true))) for cut in CANDIDATES]
+                # Judged with its neighbours, since the single best threshold is mostly luck.
+                smooth = np.convolve(np.pad(scores, 1, mode="edge"), [1, 2, 1], mode="valid")
+                chosen[column] = round(float(CANDIDATES[smooth.argmax()]), 2)
+    return best
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+    return float(weights @ values / weights.sum()) if weights.any() else np.nan
+
+
+def _mean_of_known(values: list[float]) -> float:
+    known = [value for value in values if not np.isnan(value)]
+    return float(np.mean(known)) if known else np.nan

@@ -1,0 +1,1 @@
+"""From vectors to scores: the paper's fusion network, and what adapts it to a speaker."""

@@ -1,0 +1,99 @@
+"""The paper's network: modalities, content and context in one space, concatenated, under linear heads.
+
+As the heads are linear, a score is a sum of one term per source. So a voice cannot switch the words off,
+a missing modality is a missing term, and each term's share of a result can be read off.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from emanata.emotion.network.layers import WIDTH, Calibration, Content, Projection, Scaler
+from emanata.emotion.network.speaker import Gate, Sense
+from emanata.emotion.settings import OUTPUTS
+
+SOURCES = ("text", "voice", "face", "content", "context")
+SENSES = {"voice": ("voice", "levels"), "face": ("face",)}  # what is compared with the speaker's mean
+STYLES = ("face_style", "voice_style")
+NOISE = {"text": 0.7, "voice": 1.0, "face": 0.7}
+
+
+@dataclass
+class Inputs:
+    """A batch. What a row lacks is zero, and what no row has may be left out of the mappings."""
+
+    vectors: dict[str, Tensor]
+    """By modality, and the context."""
+    present: dict[str, Tensor]
+    departures: dict[str, Tensor]
+    """By sense: the difference from the speaker's mean."""
+    variety: dict[str, Tensor]
+    topic: Tensor
+    style: Tensor
+
+
+@dataclass(frozen=True)
+class Outputs:
+    embeddings: Tensor
+    """(rows, sources, width), in the common space."""
+    terms: Tensor
+    """(rows, sources, outputs)"""
+    scores: Tensor
+    """(rows, outputs): logits, then sentiment."""
+
+
+class Fusion(nn.Module):
+    def __init__(self, sizes: Mapping[str, int], topics: int) -> None:
+        super().__init__()
+        self.sizes = dict(sizes)
+        self.scalers = nn.ModuleDict({name: Scaler(size) for name, size in sizes.items()})
+        self.text = Projection(sizes["text"], NOISE["text"]) if "text" in sizes else None
+        self.senses = nn.ModuleDict(
+            {
+                sense: Sense(sizes[sense], sum(sizes[name] for name in compared), NOISE[sense])
+                for sense, compared in SENSES.items()
+                if sense in sizes
+            }
+        )
+        self.content = Content(topics, sum(sizes.get(name, 0) for name in STYLES))
+        self.dropout = nn.Dropout(0.2)
+        self.heads = nn.Linear(len(SOURCES) * WIDTH, OUTPUTS)
+        self.gate = Gate()
+        self.calibration = Calibration(len(SOURCES))
+
+    def forward(self, inputs: Inputs, trust: Tensor | None = None) -> Outputs:
+        """`trust` in each row's speaker mean overrides the gate's."""
+        embeddings = self._embeddings(inputs, trust)
+        weights = self.heads.weight.view(OUTPUTS, len(SOURCES), WIDTH)
+        terms = torch.einsum("rsw,osw->rso", self.dropout(embeddings), weights)
+        terms, bias = self.calibration(
+            terms, self.heads.bias, inputs.present["voice"], inputs.present["face"]
+        )
+        return Outputs(embeddings, terms, terms.sum(dim=1) + bias)
+
+    def fitted_on_valid(self) -> list[nn.Parameter]:
+        return [*self.gate.parameters(), *self.calibration.parameters()]
+
+    def first_impression(self, sense: str, values: Tensor) -> Tensor:
+        """The uncalibrated term of a voice or a face, heard or seen once."""
+        weights = self.heads.weight.view(OUTPUTS, len(SOURCES), WIDTH)[:, SOURCES.index(sense)]
+        alone = self.senses[sense].get_submodule("alone")
+        return alone(values, values.new_ones(len(values), dtype=torch.bool)) @ weights.T
+
+    def _embeddings(self, inputs: Inputs, trust: Tensor | None) -> Tensor:
+        nothing = self.heads.weight.new_zeros(len(inputs.topic), WIDTH)
+        found = dict.fromkeys(SOURCES, nothing)
+        for name, values in inputs.vectors.items():
+            present = inputs.present[name]
+            if name in SENSES:
+                variety = inputs.variety[name]
+                own_trust = self.gate(variety) if trust is None else trust * variety[:, -1]
+                found[name] = self.senses[name](values, inputs.departures[name], present, own_trust)
+            elif self.text:
+                found[name] = self.text(values, present)
+        found["content"] = self.content(
+            inputs.topic, inputs.style, found["context"], inputs.present["context"]
+        )
+        return torch.stack(list(found.values()), dim=1)

@@ -1,0 +1,78 @@
+"""What a model is made of and how it is trained. Nothing here needs torch."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from emanata.script import EMOTIONS, Emotion
+
+Part = Literal["text", "voice", "face", "topic", "style", "context", "speaker"]
+PARTS: tuple[Part, ...] = get_args(Part)
+
+Label = Emotion | Literal["neutral"]
+LABELS: tuple[Label, ...] = (*EMOTIONS, "neutral")
+# Labels and outputs are rows of numbers: the six emotions, neutral, then sentiment.
+NEUTRAL, SENTIMENT, OUTPUTS = 6, 7, 8
+
+
+class EncoderSettings(BaseModel):
+    """A pretrained encoder: its lower layers are frozen, the next are tuned, and any above are dropped."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+    name: str
+    frozen: int
+    tuned: int
+    rank: int = 16
+
+
+class Thresholds(BaseModel):
+    """Per emotion, the score from which it counts as present, for the best F1 of each kind."""
+
+    weighted: list[float] = [0.5] * len(EMOTIONS)
+    positive: list[float] = [0.5] * len(EMOTIONS)
+
+
+class ModelSettings(BaseModel):
+    """The `model.json` of a saved model."""
+
+    model_config = ConfigDict(extra="forbid")
+    format: Literal["emanata.emotion"] = "emanata.emotion"
+    version: Literal[1] = 1
+    text: EncoderSettings = EncoderSettings(name="FacebookAI/roberta-base", frozen=7, tuned=3)
+    voice: EncoderSettings = EncoderSettings(name="openai/whisper-base", frozen=3, tuned=3)
+    signals: JsonValue = None
+    """The settings of `recording.signals` in training."""
+    without: list[Part] = []
+    """The parts that were left out, or that the training data lacked."""
+    sizes: dict[str, int] = {}
+    """The length of each input vector."""
+    vocabulary: list[str] = []
+    topics: list[list[str]] = []
+    """The top words of each topic."""
+    thresholds: Thresholds = Thresholds()
+    trained_on: list[str] = []
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    start: Path | None = None
+    """A saved model to continue from."""
+    without: tuple[Part, ...] = ()
+    text_encoder: EncoderSettings | None = None
+    voice_encoder: EncoderSettings | None = None
+    text_epochs: int = 2
+    """Passes that tune the text encoder; 0 leaves it as it is."""
+    voice_epochs: int = 3
+    tune_rows: int | None = None
+    """The most rows of one table in a tuning pass."""
+    epochs: int = 12
+    """Passes that fit the fusion network."""
+    topic_counts: tuple[int, ...] = (2, 3, 5, 8)
+    seed: int = 0
+    cpu: bool = False
+
+    def plain(self) -> "TrainOptions":
+        """These options for the paper's own model."""
+        return replace(self, text_epochs=0, voice_epochs=0, without=(*self.without, "speaker"))

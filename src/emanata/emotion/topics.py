@@ -1,0 +1,78 @@
+"""Topics: LDA on the training text, with the count that best predicts unseen words of `valid`."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import LatentDirichletAllocation
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+
+from emanata.emotion.utterances import Utterance
+
+log = logging.getLogger(__name__)
+
+WORD = r"(?u)\b[^\W\d_]{3,}\b(?!['’]t)"
+FILLERS = {"umm", "uhh", "stutter", "just", "like", "really", "know", "going", "gonna", "yeah", "okay", "did"}
+MOST_WORDS, MOST_DOCUMENTS, TOP_WORDS = 3000, 3000, 10
+NO_TOPIC = -1
+
+
+@dataclass(frozen=True)
+class Topics:
+    vocabulary: list[str]
+    log_chances: np.ndarray
+    """(topics, words)"""
+
+    def assign(self, texts: Sequence[str]) -> np.ndarray:
+        """Each text's likeliest topic, or `NO_TOPIC` where it has no word of the vocabulary."""
+        counts = CountVectorizer(token_pattern=WORD, vocabulary=self.vocabulary).transform(texts)
+        return np.where(counts.getnnz(axis=1) > 0, (counts @ self.log_chances.T).argmax(axis=1), NO_TOPIC)
+
+    def top_words(self) -> list[list[str]]:
+        """Words that are both common in a topic and particular to it."""
+        relevance = self.log_chances - 0.5 * np.log(np.exp(self.log_chances).mean(axis=0))
+        return [[self.vocabulary[word] for word in np.argsort(-row)[:TOP_WORDS]] for row in relevance]
+
+
+def fit_topics(utterances: Sequence[Utterance], counts: Sequence[int], seed: int) -> Topics | None:
+    """`None` where the training text is too scant to have topics."""
+    generator = np.random.default_rng(seed)
+    stop_words = sorted(ENGLISH_STOP_WORDS | FILLERS)
+    vectorizer = CountVectorizer(token_pattern=WORD, stop_words=stop_words, min_df=2, max_features=MOST_WORDS)
+    try:
+        train = vectorizer.fit_transform(_documents(utterances, "train", generator))
+    except ValueError:  # no word occurs twice
+        return None
+    valid = vectorizer.transform(_documents(utterances, "valid", generator))
+    models = [LatentDirichletAllocation(count, max_iter=12, random_state=seed).fit(train) for count in counts]
+    scores = [_completion_score(model, valid, seed) for model in models]
+    for count, score in zip(counts, scores, strict=True):
+        log.info("%d topics: perplexity %.1f on valid", count, np.exp(-score))
+    chances = _word_chances(models[int(np.argmax(scores))])
+    return Topics(vectorizer.get_feature_names_out().tolist(), np.log(chances).astype(np.float32))
+
+
+def _documents(utterances: Sequence[Utterance], split: str, generator: np.random.Generator) -> list[str]:
+    """A video's lines make one document, since one line is too short to show which words go together."""
+    videos: dict[Hashable, list[str]] = defaultdict(list)
+    for utterance in utterances:
+        if utterance.split == split:
+            videos[utterance.context].append(utterance.text)
+    documents = sorted({" ".join(texts) for texts in videos.values()} | {""})
+    return [documents[index] for index in generator.permutation(len(documents))[:MOST_DOCUMENTS]]
+
+
+def _completion_score(model: LatentDirichletAllocation, documents: sparse.csr_matrix, seed: int) -> float:
+    """The mean log chance of half of each document's words, given the other half."""
+    shown = documents.copy()
+    shown.data = np.random.default_rng(seed).binomial(documents.data, 0.5)
+    hidden = documents - shown
+    chances = model.transform(shown) @ _word_chances(model)
+    return float(hidden.multiply(np.log(chances)).sum() / max(hidden.sum(), 1))
+
+
+def _word_chances(model: LatentDirichletAllocation) -> np.ndarray:
+    return model.components_ / model.components_.sum(axis=1, keepdims=True)

@@ -1,0 +1,156 @@
+"""Stage two: fit the fusion network on `train`, then its calibration and thresholds on `valid`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from emanata.emotion.evaluation.metrics import best_thresholds
+from emanata.emotion.model import EmotionModel
+from emanata.emotion.network.batches import Batches, scaled
+from emanata.emotion.network.fusion import Fusion, Inputs, Outputs
+from emanata.emotion.settings import Part
+from emanata.emotion.training.loop import Run, Stage, run_stage
+from emanata.emotion.training.losses import alignment_loss, label_loss, prior
+from emanata.emotion.training.sampling import Draw, Labelled, draw
+from emanata.script import MODALITIES
+
+BATCH, RATE, DECAY = 128, 5e-4, 0.3
+LEAST_STEPS_A_PASS = 25  # a small table is gone through several times
+ALIGNMENT_WEIGHT = 0.05
+CALIBRATION_BATCH, CALIBRATION_RATE, CALIBRATION_PASSES = 256, 0.03, 5
+CALIBRATION_PRIOR = 3.0  # worth about this many rows, so that a tiny `valid` moves little
+
+
+@dataclass(frozen=True)
+class Batch:
+    source: Batches
+    draw: Draw
+    examples: Tensor
+    labels: Tensor
+
+    def inputs(self) -> Inputs:
+        drawn, chosen = self.draw, self.examples
+        return self.source.inputs(drawn.words[chosen], drawn.delivery[chosen], drawn.hidden[chosen])
+
+    def trust(self) -> Tensor:
+        return self.draw.trust[self.examples].to(self.labels.device)
+
+
+def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run: Run) -> None:
+    """Give the model a network for this data, which starts from all that its present one knows."""
+    torch.manual_seed(run.seed)
+    network = model.network = _grown(model, train).to(run.accelerator.device)
+    model.settings.sizes = network.sizes
+    without = model.settings.without
+    scaled_train, scaled_valid = (
+        replace(each, features=scaled(each.features, network)) for each in (train, valid)
+    )
+    inherited = [parameter.detach().clone() for parameter in network.fitted_on_valid()]
+    _fit_weights(network, scaled_train, scaled_valid, without, epochs, run)
+    _calibrate(network, scaled_valid, without, inherited, run)
+    model.settings.thresholds = best_thresholds(model.predict(valid.features).chances, valid.labels.numpy())
+
+
+def _grown(model: EmotionModel, train: Labelled) -> Fusion:
+    old, columns = model.network, train.features.columns
+    sizes = {name: column.values.shape[1] for name, column in columns.items()} | old.sizes
+    network = Fusion(sizes, len(model.settings.topics))
+    network.heads.bias.data = prior(train.labels)
+    if old.sizes:
+        shapes = {name: weight.shape for name, weight in network.state_dict().items()}
+        kept = {name: weight for name, weight in old.state_dict().items() if shapes[name] == weight.shape}
+        network.load_state_dict(kept, strict=False)
+    for name in set(sizes) - set(old.sizes):
+        network.scalers[name].fit(columns[name].values)  # type: ignore[operator]
+    return network
+
+
+def _fit_weights(
+    network: Fusion, train: Labelled, valid: Labelled, without: Collection[Part], epochs: int, run: Run
+) -> None:
+    network.requires_grad_(True)
+    for parameter in network.fitted_on_valid():
+        parameter.requires_grad_(False).zero_()
+    judges = _batches(network, valid, without, BATCH, np.random.default_rng(run.seed))
+
+    def loss(batch: Batch) -> Tensor:
+        inputs = batch.inputs()
+        outputs = network.train()(inputs, batch.trust())
+        return label_loss(outputs.scores, batch.labels).mean() + ALIGNMENT_WEIGHT * _alignment(
+            batch, inputs, outputs
+        )
+
+    def valid_loss() -> float:
+        network.eval()
+        losses = [label_loss(network(each.inputs(), each.trust()).scores, each.labels) for each in judges]
+        return torch.cat(losses).mean().item()
+
+    weights = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.AdamW(weights, lr=RATE, weight_decay=DECAY, fused=True)
+    run_stage(
+        Stage(
+            "fusion",
+            epochs,
+            optimizer,
+            lambda rng: _batches(network, train, without, BATCH, rng),
+            loss,
+            valid_loss,
+        ),
+        run,
+    )
+
+
+def _calibrate(
+    network: Fusion, valid: Labelled, without: Collection[Part], inherited: list[Tensor], run: Run
+) -> None:
+    """What `valid` has no rows for, such as faces in a table of text, stays as inherited."""
+    network.requires_grad_(False)
+    parameters = [
+        parameter.copy_(value).requires_grad_(True)
+        for parameter, value in zip(network.fitted_on_valid(), inherited, strict=True)
+    ]
+
+    def batches(generator: np.random.Generator) -> list[Batch]:
+        return _batches(network, valid, without, CALIBRATION_BATCH, generator)
+
+    def loss(batch: Batch) -> Tensor:
+        moved = sum((now - before).square().sum() for now, before in zip(parameters, inherited, strict=True))
+        penalty = CALIBRATION_PRIOR * moved / len(valid.labels)
+        return label_loss(network.eval()(batch.inputs()).scores, batch.labels).mean() + penalty
+
+    optimizer = torch.optim.Adam(parameters, lr=CALIBRATION_RATE)
+    run_stage(Stage("calibration", CALIBRATION_PASSES, optimizer, batches, loss, valid_loss=None), run)
+
+
+def _batches(
+    network: Fusion, data: Labelled, without: Collection[Part], size: int, generator: np.random.Generator
+) -> list[Batch]:
+    batches: list[Batch] = []
+    while len(batches) < LEAST_STEPS_A_PASS:
+        drawn = draw(data, generator)
+        source = Batches(network.eval(), data.features, drawn.groups, without)
+        labels = data.labels[drawn.labelled].to(source.device)
+        batches += [
+            Batch(source, drawn, each, labels[each]) for each in torch.arange(len(labels)).split(size)
+        ]
+    return batches
+
+
+def _alignment(batch: Batch, inputs: Inputs, outputs: Outputs) -> Tensor:
+    """Between each two modalities of the clips that came with both. The same words are partners too."""
+    words, delivery = batch.draw.words[batch.examples], batch.draw.delivery[batch.examples]
+    device = outputs.scores.device
+    total = torch.zeros((), device=device)
+    for (first, one), (second, other) in combinations(enumerate(MODALITIES), 2):
+        paired = inputs.present[one] & inputs.present[other] & (words == delivery).to(device)
+        if paired.sum() > 1:
+            sample = inputs.vectors[one][paired, :16]
+            same = (sample[:, None] - sample[None]).abs().amax(dim=2) < 1e-2
+            total = total + alignment_loss(
+                outputs.embeddings[paired, first], outputs.embeddings[paired, second], same
+            )
+    return total
