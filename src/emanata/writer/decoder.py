@@ -80,7 +80,7 @@ class Decoder:
 
     def _sample(self, tokens: list[int], chances: list[float]) -> Sample:
         end = next((index + 1 for index, token in enumerate(tokens) if token in self.endings), None)
-        text = self.tokenizer.decode(tokens[:end], skip_special_tokens=True)
+        text = str(self.tokenizer.decode(tokens[:end], skip_special_tokens=True))
         for mark in '"”\n':
             text = text.partition(mark)[0]
         return Sample(text.strip(), sum(chances[:end]) / len(chances[:end]), finished=end is not None)

@@ -92,7 +92,8 @@ def _write_preview(recording: media.Media, path: Path) -> None:
             for time, stream, frame in heapq.merge(*feeds, key=lambda item: item[0]):
                 preview.mux(stream.encode(frame))
                 bar.update(max(0, int(time) - bar.n))
-        for stream in (*preview.streams.video, *preview.streams.audio):
+        streams: list[Any] = list(preview.streams)
+        for stream in streams:
             preview.mux(stream.encode(None))
 
 
