@@ -7,6 +7,7 @@ from emanata.comic.lettering.grouping import group_rows
 from emanata.comic.lettering.kinds import set_kinds
 from emanata.comic.lettering.language import english_share, is_east_asian, language_of
 from emanata.comic.lettering.order import in_reading_order, panel_of
+from emanata.comic.lettering.rows import split_shared, without_tails
 from emanata.comic.lettering.spelling import mend
 from emanata.comic.ocr import Row
 from emanata.script import Box
@@ -19,6 +20,7 @@ def find_balloons(image: np.ndarray, rows: list[Row], panels: list[Box], rtl: bo
     text = " ".join(row.text for row in rows if row.confidence > 0.8)
     language = language_of(text)
     english = language == "en" or (language is None and not is_east_asian(text) and english_share(text) > 0.7)
+    rows = split_shared(image, without_tails(rows))
     if english:
         rows = [mend(row, is_capitals(text)) for row in rows]
     balloons = group_rows(image, rows)

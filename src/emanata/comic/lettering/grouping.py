@@ -44,7 +44,7 @@ class _Pair:
 
 def group_rows(image: np.ndarray, rows: list[Row]) -> list[Balloon]:
     rows = [row for row in rows if not any(_is_ruby(row, other) for other in rows)]
-    pairs = _neighbours(image, rows)
+    pairs = [pair for pair in _neighbours(image, rows) if not _has_stray(pair)]
     following: dict[Row, Row] = {}
     for pair in sorted(pairs, key=lambda pair: pair.pitch / pair.size + _offset(pair) / 10):
         if pair.first not in following and pair.second not in following.values():
@@ -99,6 +99,22 @@ def _may_follow(pair: _Pair) -> bool:
         and -across < 1.3 * pair.size
         and along > 0.2 * min(a[2] - a[0], b[2] - b[0])
     )
+
+
+def _has_stray(pair: _Pair) -> bool:
+    """Whether one of the two is a tail or a piece of the art, which would bridge two balloons."""
+    for row, other in ((pair.first, pair.second), (pair.second, pair.first)):
+        if row.confidence < 0.6 or (
+            is_east_asian(row.text) != is_east_asian(other.text) and row.confidence < 0.9
+        ):
+            return True
+        if re.fullmatch(r"[^\w!?！？….]+|\w", row.text) and not is_east_asian(other.text):
+            in_step = (
+                0.8 < row.size / other.size < 1.2 and pair.pitch < 1.7 * other.size and _offset(pair) < 1
+            )
+            if not in_step or (row is pair.second and _SENTENCE_END.search(other.text)):
+                return True
+    return False
 
 
 def _offset(pair: _Pair) -> float:

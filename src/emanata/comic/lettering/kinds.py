@@ -23,6 +23,13 @@ _NOISES = """bam bang beep blam bonk boing boom bump buzz chomp clang clank clap
 crash creak crunch ding dong drip fizz glug gulp honk hiss kaboom knock munch ping plop plonk poof pop pow
 ring rumble rustle screech slam slap slurp smack smash snap sniff snore splash splat squeak stomp swish swoosh
 tap thud thump thunk tick tock vroom whack wham whap whoosh woof zap zip zoom"""
+_PUNCTUATED = re.compile(r"([.?!…,:。？！]|-|—)[\"')*]*$")
+_PERSONAL = frozenset(
+    re.findall(
+        r"\S+",
+        "i i'm i'll i've me my you you're we we're let's it's that's don't can't oh hey yes yeah ok okay",
+    )
+)
 _DRAWN_OUT = re.compile(r"(.)\1+")
 _NOISE_WORDS = {_DRAWN_OUT.sub(r"\1", word) for word in _NOISES.split()}
 
@@ -55,33 +62,40 @@ def _is_art(balloon: Balloon, around: Surround, east_asian: bool) -> bool:
         return len(letters) < 4
     if not letters:
         return not (re.search(r"[?!…？！]|\.\.", text) and balloon.confidence > 0.7)
-    if len(letters) <= 3 and not re.search(r"[.?!…]$", text):
+    if re.fullmatch(r"(\w)\1{3,}", text) and not around.closed:
+        return True
+    if len(letters) <= 3 and not re.search(r"[.?!…]$", text) and not (around.closed and is_east_asian(text)):
         return set(letters) <= set("01iIloOxXuUvVwWmMcC8") or len(letters) == 1 or balloon.confidence < 0.85
     return balloon.confidence < 0.6
 
 
 def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, english: bool) -> float:
     """The evidence that somebody says this, less the evidence that nobody does."""
-    text = balloon.text
+    text, first = balloon.text, balloon.rows[0]
     words = words_of(text)
-    count = sum(map(str.isalpha, text)) / 2 if is_east_asian(text) else len(set(words))
+    east_asian = is_east_asian(text)
+    count = sum(map(str.isalpha, text)) / 2 if east_asian else len(set(words))
     evidence = [
-        (min(count, 8) * 0.5 - 1.75, True),
-        (1.0, re.search(r"([.?!…,。？！]|--?|—)[\"')*]*$", text)),
-        (0.5, re.search(r"([.?…,。？])[\"')*!]*$", text)),
-        (1.0, around.closed and around.clear > 0.85),
+        (min(count, 8) * 0.5 - 2.4, True),
+        (
+            1.5,
+            _PUNCTUATED.search(text) or (east_asian and first.turns),
+        ),  # manga ends few balloons with a stop
+        (0.5, re.search(r"[.?…,。？]", text)),
+        (1.0, not _PERSONAL.isdisjoint(words)),
+        (1.0, 0.72 < size < 1.4),
+        (1.5, around.closed and around.clear > 0.85),
         (0.5, around.white and around.clear > 0.85),
         (-1.5, around.clear < 0.6),
-        (-1.5, abs(balloon.rows[0].strip.angle) > 7),
-        (-1.0, size > 1.6),
-        (-1.5, size < 0.65),
+        (-1.5, abs(first.strip.angle) > 7),
+        (-1.0, size < 0.6),
         (-1.0, not framed),
         (-1.5, balloon.confidence < 0.85),
-        (-1.0, english and english_share(text) < 0.5),
-        (-3.0, _is_noise(words) or re.fullmatch(r"\*[^*]+\*", text)),
+        (-0.5, english and english_share(text) < 0.5),
+        (-4.0, _is_noise(words) or re.fullmatch(r"\*[^*]+\*", text)),
         (-3.0, not words and any(map(str.isdigit, text))),
-        (-6.0, _CREDIT.search(text) and not (around.closed and around.white and framed and count > 4)),
-        (-6.0, balloon.rows[0].turns and not is_east_asian(text) and len(text) > 3),
+        (-7.0, _CREDIT.search(text) and not (framed and len(_PERSONAL.intersection(words)) + count / 8 > 1)),
+        (-7.0, first.turns and not east_asian and len(text) > 3),
     ]
     return sum(weight for weight, holds in evidence if holds)
 

@@ -20,30 +20,54 @@ from emanata.script.text import is_capitals
 
 _UNLISTED = -15.0  # the log-chance of a word of four letters that is not in the list
 _PER_LETTER = -0.6
-_LOOKALIKES = str.maketrans("015|", "oisi")
+_LOST_SPACE = -0.5
+_ANYTHING = 1e-4  # the recogniser is surer than it should be
+_LOOKALIKES = "vy uv do dp cg sg rz rp il ul pf oq mw"
+_DIGITS = str.maketrans("0159|", "oisgi")
+_BORROWED = ("cafe", "cliche", "fiance", "fiancee", "naive", "resume", "jose")
+_ADDRESS = re.compile(r"://|www\.|\w@\w|\w\.(com|org|net)\b", re.IGNORECASE)
+_COUNTING = re.compile(
+    r"\b(number|no\.|page|chapter|episode|part|vol\.?|step|level|day|room) ?1\b|[02-9]\W+1\b|^1\. "
+    r"|\b1 (second|minute|hour|day|week|month|year|hundred|thousand|million|billion|percent|more|of|out|\d)",
+    re.IGNORECASE,
+)
 _WIDE_MARKS = str.maketrans("，。！？：；（）“”‘’", ",.!?:;()\"\"''")
 
 
 def mend(row: Row, capitals: bool) -> Row:
     """The row with each misread word replaced. `capitals` is how the page is lettered."""
     letters = [replace(letter, text=letter.text.translate(_WIDE_MARKS)) for letter in row.letters]
+    if _ADDRESS.search(row.text):
+        return row
     runs = [list(run) for _, run in groupby(letters, lambda one: one.text.isalnum() or one.text in "'|")]
+    texts = ["", *("".join(letter.text for letter in run) for run in runs), "", ""]
     mended: list[Letter] = []
     for index, run in enumerate(runs):
+        before, lettered, after, next_word = texts[index : index + 4]
         start = runs[index - 1][-1].step + 1 if index else 0
-        end = runs[index + 1][0].step if index + 1 < len(runs) else len(row.plain)
-        beside = "".join(other.text for near in runs[max(0, index - 1) : index + 2] for other in near)
-        lettered = "".join(letter.text for letter in run)
-        if any(map(str.isalnum, lettered)) and not re.search(
-            r"-|\w[./@]\w|^[./]\w", beside.replace("..", "")
-        ):
-            lettered = _word(lettered, row.plain[start:end], len(runs) > 2)
+        end = runs[index + 1][0].step if after else len(row.plain)
+        text = lettered
+        if lettered == "1":
+            text = "1" if _is_number(before, after + next_word, row.text) else "I"
+        elif not any(map(str.isalnum, lettered)):
+            text += " " if _lacks_space(before, lettered, after) else ""
+        elif after != "-" and before != "-":  # part of a word is in no list
+            text = _word(lettered, row.plain[start:end])
         if capitals and is_capitals(row.text):
-            lettered = lettered.upper()
+            text = text.upper()
         chance = sum(letter.chance for letter in run) / len(run)
-        unchanged = lettered == "".join(letter.text for letter in run)
-        mended += run if unchanged else [Letter(char, chance, run[0].step) for char in lettered]
+        mended += run if text == lettered else [Letter(char, chance, run[0].step) for char in text]
     return replace(row, letters=tuple(mended))
+
+
+def _is_number(before: str, after: str, row: str) -> bool:
+    """In most lettering I and 1 are the same stroke, and I is far commoner."""
+    return bool(before[-1:] not in ' ".(' or re.match(r"[^\s.,!?…-]|\W\d", after) or _COUNTING.search(row))
+
+
+def _lacks_space(before: str, marks: str, after: str) -> bool:
+    words = before[-2:].isalpha() and len(before) > 1 and after[:1].isalpha()
+    return words and " " not in marks and marks[-1] in ",.!?…;:"
 
 
 def join_rows(rows: list[str]) -> str:
@@ -52,7 +76,7 @@ def join_rows(rows: list[str]) -> str:
     for row in rows[1:]:
         broken = re.search(r"([^\W\d_]+)[-‐]$", text)
         rest = re.match(r"[^\W\d_]+", row)
-        if broken and rest:
+        if broken and rest and not (broken[1].islower() and rest[0][0].isupper()):
             text = (text if _is_compound(broken[1].lower(), rest[0].lower()) else text[:-1]) + row
         else:
             text += row if is_east_asian(text + row) else " " + row
@@ -64,42 +88,48 @@ def _is_compound(first: str, second: str) -> bool:
     return stutter or (not is_english(first + second) and is_english(first) and is_english(second))
 
 
-def _word(lettered: str, chances: np.ndarray, in_sentence: bool) -> str:
+def _word(lettered: str, chances: np.ndarray) -> str:
     plain = "".join(
         char for char in unicodedata.normalize("NFKD", lettered) if not unicodedata.combining(char)
     )
     word = plain.lower()
-    if word.strip("'") in english() and plain == lettered:
-        return lettered
-    if sum(map(str.isdigit, word)) >= len(word) / 2:
-        return _recased("i", lettered) if word == "1" and in_sentence and _may_be(chances, "i") else lettered
     if re.fullmatch(r"[1l|]('(m|ll|ve|d))?", word):
         return "I" + lettered[1:]
-    scores = {text: _fit(chances, text) + prior for text, prior in _candidates(word).items()}
-    as_read = np.log(chances.max(axis=1).clip(0.3)).sum() + _UNLISTED + _PER_LETTER * (len(word) - 4)
-    best = max(scores, key=lambda text: scores[text], default=None)
-    if best is None or scores[best] < as_read + (3 if is_english(word) else 0):
+    if word.strip("'") in english():
+        return plain if word not in _BORROWED else lettered
+    if word.isdigit() and len(word) > 2:
         return lettered
-    return plain if best == word else _recased(best, lettered)
-
-
-def _may_be(chances: np.ndarray, letter: str) -> bool:
-    return bool(chances[:, PLAIN.index(letter)].max() > 0.02)
+    # What the reading has in its favour: short forms, numbers and names are often in no list.
+    prior = _UNLISTED + _PER_LETTER * (len(word) - 4)
+    prior += 3 * (is_english(word) or len(word) < 3 or plain.istitle()) + 2 * word.isdigit()
+    scores = {text: _fit(chances, text) + chance for text, chance in _candidates(word).items()}
+    best = max(scores, key=lambda text: scores[text], default=None)
+    if best is None or scores[best] < np.log(chances.max(axis=1).clip(0.3)).sum() + prior:
+        return lettered
+    return _recased(best, plain)
 
 
 def _candidates(word: str) -> dict[str, float]:
-    """Listed words within two edits, and pairs of listed words that lost their space."""
+    """Listed words within two edits, and listed words that lost the spaces between them."""
     known = english()
-    word = word.translate(_LOOKALIKES)
+    word = word.translate(_DIGITS)
     edits = 1 if len(word) < 4 else 2
     near = process.extract(
         word, _near_length(len(word)), scorer=Levenshtein.distance, score_cutoff=edits, limit=12
     )
     found = {text: known[text] for text, _, _ in near}
-    for cut in range(1, len(word)):
-        if word[:cut] in known and word[cut:] in known:
-            found[f"{word[:cut]} {word[cut:]}"] = known[word[:cut]] + known[word[cut:]] + 3
-    return found
+    splits: dict[int, tuple[float, str]] = {0: (-_LOST_SPACE, "")}
+    for end in range(1, len(word) + 1):
+        pieces = ((splits[start], word[start:end]) for start in list(splits) if end - start <= 20)
+        options = [
+            (score + known[piece] + _LOST_SPACE, f"{text} {piece}")
+            for (score, text), piece in pieces
+            if piece in known
+        ]
+        if options:
+            splits[end] = max(options)
+    score, text = splits.get(len(word), (0, ""))
+    return found | {text.strip(): score} if text else found
 
 
 @functools.cache
@@ -109,16 +139,25 @@ def _near_length(length: int) -> list[str]:
 
 def _fit(chances: np.ndarray, text: str) -> float:
     """The log-chance that the recogniser's steps spell `text`, by the forward pass of CTC."""
-    states = np.zeros(2 * len(text.replace("'", "")) + 1, int)
-    states[1::2] = [PLAIN.index(char) for char in text if char != "'"]
+    letters = [PLAIN.index(char) for char in text if char.isalpha()]
+    states = np.zeros(2 * len(letters) + 1, int)
+    states[1::2] = letters
     may_skip = np.r_[False, False, (states[2:] != 0) & (states[2:] != states[:-2])]
-    steps = chances.astype(float)[:, states] + np.where(states == 0, chances[:, 1:2], 0)
-    steps += np.where(states == 1, 3e-3, 2e-4)  # the recogniser is surer than it should be
     reached = np.zeros(len(states) + 2)
     reached[2] = 1
-    for step in steps:
+    for step in (chances @ _doubts())[:, states] + _ANYTHING:
         reached[2:] = (reached[2:] + reached[1:-1] + reached[:-2] * may_skip) * step
     return float(np.log(reached[-2:].sum() + 1e-300))
+
+
+@functools.cache
+def _doubts() -> np.ndarray:
+    """Lends some of each letter's chance to those that it resembles. A space counts as no letter."""
+    doubts = np.eye(len(PLAIN))
+    doubts[1, 0] = 1
+    for one, other in _LOOKALIKES.split():
+        doubts[PLAIN.index(one), PLAIN.index(other)] = doubts[PLAIN.index(other), PLAIN.index(one)] = 0.01
+    return doubts
 
 
 def _recased(word: str, lettered: str) -> str:

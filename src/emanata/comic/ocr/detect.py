@@ -28,9 +28,12 @@ def find_strips(image: np.ndarray) -> list[Strip]:
     for x0, y0, x1, y1 in _zones(doubtful, image.shape, scale):
         seen = chances[int(y0 * scale) : int(y1 * scale) + 1, int(x0 * scale) : int(x1 * scale) + 1]
         zoom = scale * _zoom(seen)
-        found = _blobs(_chances(image[y0:y1, x0:x1], zoom), _EDGE)
-        closer += [_strip(blob, zoom, (x0, y0)) for blob in found if blob.mean > _LEAST]
-    closer = [strip for strip in closer if any(_holds(trace, strip) for trace in doubtful)]
+        for blob in _blobs(_chances(image[y0:y1, x0:x1], zoom), _EDGE):
+            strip = _strip(blob, zoom, (x0, y0))
+            uncut = y0 < strip.y - strip.height / 2 and strip.y + strip.height / 2 < y1
+            expected = any(_holds(trace, strip) for trace in doubtful)
+            if (expected and blob.mean > _LEAST) or (uncut and blob.is_clear):
+                closer.append(strip)
     closer = [strip for strip in closer if not any(_holds(other, strip, 0.5) for other in clear)]
     unclear = [_strip(blob, scale) for blob in blobs if not blob.is_clear]
     return clear + closer + [old for old in unclear if not any(_holds(old, new, 0.7) for new in closer)]
@@ -89,7 +92,7 @@ class _Blob:
     def is_clear(self) -> bool:
         """Whether this is surely one row: a thick, solid bar."""
         short, long = sorted(side + 1 for side in cv2.minAreaRect(self.outline)[1])
-        return self.mean > 0.75 and short >= _CLEAR and long > 1.5 * short and self.area > 0.75 * short * long
+        return self.mean > 0.75 and short >= _CLEAR and long > 1.5 * short and self.area > 0.84 * short * long
 
     @property
     def may_be_small_text(self) -> bool:
@@ -127,7 +130,7 @@ def _strip(blob: _Blob, scale: float, origin: tuple[int, int] = (0, 0)) -> Strip
 def _zones(strips: list[Strip], shape: tuple[int, ...], scale: float) -> list[tuple[int, int, int, int]]:
     """Boxes that do not overlap, around the strips and a margin in which more text may have been missed."""
     taken = np.zeros((int(shape[0] * scale) + 1, int(shape[1] * scale) + 1), np.uint8)
-    boxes = [cv2.boundingRect((s.corners(12 / scale) * scale).astype(np.int32)) for s in strips]
+    boxes = [cv2.boundingRect((s.corners(14 / scale) * scale).astype(np.int32)) for s in strips]
     while True:
         for box in boxes:
             cv2.rectangle(taken, box, 1, cv2.FILLED)

@@ -2,7 +2,7 @@
 
 import functools
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,6 +13,7 @@ from emanata.comic.ocr.strip import Strip
 PLAIN = "_ abcdefghijklmnopqrstuvwxyz"
 """The columns of `Row.plain`. The first stands for no letter, or a mark of punctuation."""
 _MARGIN = 4
+_SQUEEZE = 0.85  # narrower letters are read as well, and sooner
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,25 @@ class Row:
         corners = self.ink.corners()
         return (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
 
+    def position(self, letter: Letter) -> float:
+        """How far along a level row's strip a letter's middle is, from 0 to 1."""
+        margin = 1 if self.strip.paper else 0
+        return (letter.step + 0.5 - margin) / max(1, len(self.plain) - 2 * margin)
+
+    def part(self, first: int, end: int) -> "Row":
+        """The row of just `letters[first:end]`."""
+        reach = 0.45 * self.size / self.strip.width
+        kept = [letter for letter in self.letters[first:end] if letter.text != " "]
+        left = max(0, self.position(kept[0]) - reach) if first else 0
+        right = min(1, self.position(kept[-1]) + reach) if end < len(self.letters) else 1
+        margin = 1 if self.strip.paper else 0
+        steps = len(self.plain) - 2 * margin
+        start = min(kept[0].step, int(left * steps))
+        stop = max(kept[-1].step + 1, int(right * steps) + 2 * margin + 1)
+        letters = [one for one in self.letters[first:end] if kept[0].step <= one.step <= kept[-1].step]
+        moved = tuple(replace(letter, step=letter.step - start) for letter in letters)
+        return Row(self.strip.part(left, 0, right, 1), moved, self.plain[start:stop])
+
 
 def read_strip(image: np.ndarray, strip: Strip) -> Row:
     """A tall strip may be a column, text on its side or one narrow letter: the surest reading wins."""
@@ -81,9 +101,11 @@ def _cut(image: np.ndarray, strip: Strip, turns: int) -> np.ndarray:
         return strip.cut(image, steps * networks.STEP, networks.ROW_HEIGHT, turns)
     height = networks.ROW_HEIGHT - 2 * _MARGIN
     strip = strip.grown(0.1 * strip.height, 0.1 * strip.height)
-    steps = max(1, round(strip.width / strip.height * height / networks.STEP))
+    steps = max(1, round(strip.width / strip.height * height * _SQUEEZE / networks.STEP))
     row = strip.cut(image, steps * networks.STEP, height)
-    return cv2.copyMakeBorder(row, _MARGIN, _MARGIN, 8, 8, cv2.BORDER_CONSTANT, value=strip.paper)
+    return cv2.copyMakeBorder(
+        row, _MARGIN, _MARGIN, networks.STEP, networks.STEP, cv2.BORDER_CONSTANT, value=strip.paper
+    )
 
 
 def _letters(chances: np.ndarray) -> tuple[Letter, ...]:
