@@ -3,6 +3,7 @@
 import logging
 import random
 import re
+from itertools import islice
 
 from rapidfuzz import fuzz
 
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 MAX_COUNT = 50
 MAX_ROUNDS = 4
+SPARE = 5
 TOO_ALIKE = 70  # of 100, by edit distance
 _WHOLE_SENTENCES = re.compile(r".*[.!?…]['’)]?(?=\s|$)")
 _NOT_SPEECH = re.compile(r"[\[\]<>{}|_\\\ufffd]|https?:")
@@ -26,11 +28,11 @@ def write_lines(prompt: Prompt, decoder: Decoder, count: int, seed: int | None =
     """Up to `count` lines, likeliest first, that repeat neither each other nor the prompt."""
     if not 1 <= count <= MAX_COUNT:
         raise EmanataError(f"the number of lines must be from 1 to {MAX_COUNT}, not {count}")
-    seeds = random.Random(seed)
+    batches = decoder.samples(prompt.text(), count + SPARE, random.Random(seed).getrandbits(31))
     samples: list[Sample] = []
     with track(None, "Writing", total=count, unit="line") as bar:
-        for _ in range(MAX_ROUNDS):
-            samples += decoder.sample(prompt.text(), count + 5, seeds.getrandbits(32))
+        for batch in islice(batches, MAX_ROUNDS):
+            samples += batch
             texts = choose(samples, [text for _, text in prompt.history] + list(prompt.facts))[:count]
             bar.update(len(texts) - bar.n)
             if len(texts) == count:

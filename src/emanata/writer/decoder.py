@@ -1,10 +1,14 @@
 """A pretrained causal language model that continues a prompt up to the closing quote."""
 
 import functools
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from emanata.errors import ModelError
 from emanata.pretrained import hub_model
+from emanata.pretrained.converted import converted
+from emanata.pretrained.threads import thread_count
 
 DEFAULT_DECODER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SMALL_DECODER = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -12,6 +16,7 @@ MAX_NEW_TOKENS = 40
 TEMPERATURE = 0.8
 TOP_K = 50
 TOP_P = 0.92
+_ENDING = re.compile('["”\n]')
 
 
 @dataclass(frozen=True)
@@ -24,69 +29,63 @@ class Sample:
 
 
 class Decoder:
+    """Runs in 8 bits through CTranslate2: in float32, the default would need 10 GB of memory."""
+
     def __init__(self, name: str) -> None:
-        import torch
         import transformers
 
-        folder = hub_model(name)
+        source = hub_model(name)
         transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        # Without bfloat16 instructions, half precision is several times slower than full.
-        dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
         try:
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-            self.network = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).eval()
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+            config = transformers.AutoConfig.from_pretrained(source)
         except (OSError, ValueError) as error:
-            raise ModelError(f"{name}: not a causal language model ({str(error).splitlines()[0]})") from error
+            raise ModelError(f"{name}: not a language model ({str(error).splitlines()[0]:.160})") from error
+        self.name = name
+        self.folder = converted(source, name)
+        self.room = getattr(config, "max_position_embeddings", 2048) - MAX_NEW_TOKENS
         pieces = self.tokenizer.batch_decode([[token] for token in range(len(self.tokenizer))])
-        self.endings = [token for token, piece in enumerate(pieces) if any(mark in piece for mark in '"”\n')]
-        self.endings += self.tokenizer.all_special_ids
+        self.endings = {token for token, piece in enumerate(pieces) if _ENDING.search(piece)}
+        self.endings.update(self.tokenizer.all_special_ids)
 
     def encode(self, text: str) -> list[int]:
         """Token ids in which a user's `<|endoftext|>` is plain text. A long prompt keeps its end."""
-        tokens = self.tokenizer(text, split_special_tokens=True)["input_ids"]
-        room = getattr(self.network.config, "max_position_embeddings", 2048) - MAX_NEW_TOKENS
-        return list(tokens[-room:])
+        return list(self.tokenizer(text, split_special_tokens=True)["input_ids"][-self.room :])
 
-    def sample(self, prompt: str, count: int, seed: int) -> list[Sample]:
-        """`count` continuations. The prompt is run once, and its state shared between them."""
-        import torch
+    def samples(self, prompt: str, at_once: int, seed: int) -> Iterator[list[Sample]]:
+        """Endless batches of continuations. The prompt is run once, and its state shared between them."""
+        import ctranslate2
 
-        tokens = torch.tensor([self.encode(prompt)])
-        with torch.inference_mode(), torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            state = self.network.base_model(tokens[:, :-1], use_cache=True).cache
-            state.batch_repeat_interleave(count)
-            inputs = tokens.expand(count, -1)
-            result = self.network.generate(
-                inputs,
-                attention_mask=torch.ones_like(inputs),
-                cache=state,
-                do_sample=True,
-                temperature=TEMPERATURE,
-                top_k=TOP_K,
-                top_p=TOP_P,
-                max_new_tokens=MAX_NEW_TOKENS,
-                eos_token_id=self.endings,
-                pad_token_id=self.endings[0],
-                output_logits=True,
-                return_dict_in_generate=True,
+        # The seed reaches only threads that start after it is set, so each call has its own generator.
+        ctranslate2.set_random_seed(seed)
+        try:
+            generator = ctranslate2.Generator(
+                str(self.folder), compute_type="int8", intra_threads=thread_count()
             )
-            chances = self.network.compute_transition_scores(
-                result.sequences, result.logits, normalize_logits=True
+        except (RuntimeError, ValueError) as error:
+            raise ModelError(f"{self.name}: not a causal language model ({error})") from error
+        *shared, last = self.tokenizer.convert_ids_to_tokens(self.encode(prompt))
+        while True:
+            results = generator.generate_batch(
+                [[last]] * at_once,
+                static_prompt=shared,
+                include_prompt_in_result=False,
+                sampling_temperature=TEMPERATURE,
+                sampling_topk=TOP_K,
+                sampling_topp=TOP_P,
+                max_length=MAX_NEW_TOKENS,
+                end_token=sorted(self.endings),
+                return_end_token=True,
+                return_scores=True,
             )
-        written = result.sequences[:, tokens.shape[1] :]
-        return [self._sample(*row) for row in zip(written.tolist(), chances.tolist(), strict=True)]
+            yield [self._sample(result.sequences_ids[0], result.scores[0]) for result in results]
 
-    def _sample(self, tokens: list[int], chances: list[float]) -> Sample:
-        end = next((index + 1 for index, token in enumerate(tokens) if token in self.endings), None)
-        text = str(self.tokenizer.decode(tokens[:end], skip_special_tokens=True))
-        for mark in '"”\n':
-            text = text.partition(mark)[0]
-        return Sample(text.strip(), sum(chances[:end]) / len(chances[:end]), finished=end is not None)
+    def _sample(self, tokens: list[int], log_chance: float) -> Sample:
+        text = str(self.tokenizer.decode(tokens, skip_special_tokens=True))
+        return Sample(_ENDING.split(text)[0].strip(), log_chance, finished=tokens[-1] in self.endings)
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=4)
 def load_decoder(name: str) -> Decoder:
-    """A decoder by its Hugging Face name or folder. The last one stays loaded."""
+    """A decoder by its Hugging Face name or folder."""
     return Decoder(name)
