@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from emanata.cli.common import PATH, out_option, read_options, show, sources_argument
+from emanata.emotion.settings import PARTS
 
 
 @click.command()
@@ -13,7 +14,7 @@ from emanata.cli.common import PATH, out_option, read_options, show, sources_arg
 @click.option(
     "--without",
     multiple=True,
-    type=click.Choice(["text", "voice", "face", "topic", "style", "context"]),
+    type=click.Choice(PARTS),
     help="Leave an input out. May be repeated.",
 )
 @read_options
