@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from emanata.comic.ocr import Row
+from emanata.comic.ocr import Row, unlike
 from emanata.script import Polygon
 
 _MARGIN = 0.25  # of the letters' height: room for accents, commas and the blur around strokes
@@ -33,10 +33,10 @@ def clean_fill(image: np.ndarray, regions: Sequence[Polygon]) -> np.ndarray:
         points = np.array(region, np.int32)
         thickness = max(4, round(min(cv2.minAreaRect(points)[1])))
         x, y, width, height = cv2.boundingRect(points)
-        left, top = max(0, x - thickness), max(0, y - thickness)
-        view = np.s_[top : y + height + thickness, left : x + width + thickness]
+        left, top = max(0, x - thickness // 2), max(0, y - thickness // 2)
+        view = np.s_[top : y + height + thickness // 2, left : x + width + thickness // 2]
         inside = _covered(lettered[view].shape, [(points - (left, top)).tolist()])
-        if inside.any():
+        if inside[::2, ::3].any():
             _erase(clean[view], image[view], inside, lettered[view], thickness)
     return clean
 
@@ -51,8 +51,8 @@ def _covered(shape: tuple[int, ...], regions: Sequence[Polygon]) -> np.ndarray:
 def _erase(
     clean: np.ndarray, image: np.ndarray, inside: np.ndarray, lettered: np.ndarray, thickness: int
 ) -> None:
-    paper = np.median(image[inside > 0], axis=0)
-    distance = np.abs(image.astype(np.int16) - paper.astype(np.int16)).max(axis=2)
+    paper = np.median(image[::2, ::3][inside[::2, ::3] > 0], axis=0)
+    distance = unlike(image, paper)
     if np.quantile(distance[inside > 0], 0.4) > 14:
         _inpaint(clean, inside, lettered, thickness)
         return
@@ -61,8 +61,8 @@ def _erase(
     # A local mean of the bare paper follows its shading, where one flat colour would leave a patch.
     bare = (distance < 24) & (_spread(ink, 1) == 0)
     window = (thickness | 1, thickness | 1)
-    weight = cv2.blur(bare.astype(np.float32), window)[erased][:, None]
-    total = cv2.blur(image * bare[..., None].astype(np.float32), window)[erased]
+    weight = cv2.boxFilter(bare.view(np.uint8), cv2.CV_32F, window)[erased][:, None]
+    total = cv2.boxFilter(cv2.copyTo(image, bare.view(np.uint8)), cv2.CV_32F, window)[erased]
     clean[erased] = ((total + 1e-3 * paper) / (weight + 1e-3)).round().clip(0, 255)
 
 

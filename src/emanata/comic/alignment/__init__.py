@@ -43,7 +43,7 @@ def align(utterances: list[Utterance], balloons: list[Balloon], panels: int) -> 
     taken = {row for run in claimed.values() for row in run}
     others = _parts(balloons, [row for row in rows if row not in taken])
     others = [balloon for balloon in others if not _absorb(balloon, placed)]
-    _set_panels(placed, balloons, panels)
+    _set_panels(placed, others, panels)
     return _interleaved(placed, others, rows)
 
 
@@ -80,11 +80,11 @@ def _absorb(balloon: Balloon, placed: list[Placed]) -> bool:
     return False
 
 
-def _set_panels(placed: list[Placed], balloons: list[Balloon], panels: int) -> None:
+def _set_panels(placed: list[Placed], unclaimed: list[Balloon], panels: int) -> None:
     """Lettering that was found fixes its panel. The paper's repair places the rest, if anything can."""
     if not panels:
         return
-    texts = [page_spelling([one for one in balloons if one.panel == panel]) for panel in range(panels)]
+    texts = [page_spelling([one for one in unclaimed if one.panel == panel]) for panel in range(panels)]
     scores = np.zeros((len(placed), panels))
     for one, row in zip(placed, scores, strict=True):
         for balloon in one.balloons:

@@ -1,5 +1,6 @@
 """Grouping rows into balloons, from their spacing, their words and the picture between them."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -7,9 +8,9 @@ import numpy as np
 
 from emanata.comic.lettering.balloon import Balloon, Extent, overlap
 from emanata.comic.lettering.language import is_east_asian
-from emanata.comic.ocr import Row
+from emanata.comic.ocr import Row, unlike
 
-_SENTENCE_END = re.compile(r"([.!?…:]|--|—)[\"')*]*$")
+_SENTENCE_END = re.compile(r"([.!?…:]|-|—)[\"')*]*$")
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,10 @@ class _Pair:
     @property
     def pitch(self) -> float:
         """From one row to the next. Ascenders move one edge and descenders the other: take the middle."""
-        a, b = self.extents()
+        a, b = self.extents
         return (b[1] + b[3] - a[1] - a[3]) / 2
 
+    @functools.cached_property
     def extents(self) -> tuple[Extent, Extent]:
         """Both boxes, in a frame where the first reads left to right and later rows lie lower."""
         frame = self.first.ink
@@ -68,7 +70,7 @@ def _is_ruby(row: Row, other: Row) -> bool:
         or not is_east_asian(other.text)
     ):
         return False
-    big, small = _Pair(other, row).extents()
+    big, small = _Pair(other, row).extents
     along, across = overlap(big, small)
     return along > 0.7 * (small[2] - small[0]) and across > -0.35 * other.size and small[1] < big[1]
 
@@ -88,7 +90,7 @@ def _neighbours(image: np.ndarray, rows: list[Row]) -> list[_Pair]:
 
 def _may_follow(pair: _Pair) -> bool:
     first, second = pair.first, pair.second
-    a, b = pair.extents()
+    a, b = pair.extents
     along, across = overlap(a, b)
     lone = min(len(first.text), len(second.text)) == 1
     return (
@@ -119,7 +121,7 @@ def _has_stray(pair: _Pair) -> bool:
 
 def _offset(pair: _Pair) -> float:
     """How far the rows are from being centred on each other or flush at either end, in letter heights."""
-    a, b = pair.extents()
+    a, b = pair.extents
     return min(abs(a[0] - b[0]), abs(a[2] - b[2]), abs(a[0] + a[2] - b[0] - b[2]) / 2) / pair.size
 
 
@@ -128,7 +130,7 @@ def _is_walled(image: np.ndarray, pair: _Pair) -> bool:
     papers = [row.strip.paper for row in (pair.first, pair.second) if row.strip.paper]
     if len(papers) == 2 and np.abs(np.subtract(*papers)).max() > 60:
         return True
-    a, b = pair.extents()
+    a, b = pair.extents
     left, right, top, bottom = max(a[0], b[0]), min(a[2], b[2]), a[3] + 0.5, b[1] - 0.5
     if bottom - top < 0.25 * pair.size:
         return False
@@ -138,23 +140,22 @@ def _is_walled(image: np.ndarray, pair: _Pair) -> bool:
     points = pair.first.ink.to_page(np.stack([along, across], axis=-1)).astype(int)
     between = image[points[..., 1].clip(0, len(image) - 1), points[..., 0].clip(0, image.shape[1] - 1)]
     paper = papers[0] if papers else np.median(between, axis=(0, 1))
-    marked = np.abs(between.astype(int) - paper).max(axis=2) > 70
+    marked = unlike(between, paper) > 70
     return bool(marked.any(axis=0).mean() > 0.85)
 
 
 def _is_break(pair: _Pair, chain: list[_Pair]) -> bool:
     """Whether a new balloon starts here: a wider step than this lettering's usual, or a shift sideways."""
-    alike = [other for other in chain if 0.75 < other.size / pair.size < 1.33 and other is not pair]
-    near = [other for other in alike if other.first is pair.second or other.second is pair.first]
-    running = [other.pitch for other in alike if not _SENTENCE_END.search(other.first.text)]
-    usual = float(
-        np.median(
-            running
-            + 2 * [other.pitch for other in near if other.pitch < pair.pitch * 1.1]
-            + [1.45 * pair.size]
-        )
-    )
-    widening = pair.pitch / usual - 1
+    running = [
+        other
+        for other in chain
+        if other is not pair
+        and 0.75 < other.size / pair.size < 1.33
+        and not _SENTENCE_END.search(other.first.text)
+    ]
+    adjoining = [other for other in running if other.first is pair.second or other.second is pair.first]
+    usual = np.median([1.45 * pair.size, *(other.pitch for other in running + 2 * adjoining)])
+    widening = float(pair.pitch / usual - 1)
     if pair.first.turns:
         return widening > 0.6 or _offset(pair) > 1.5
     if _SENTENCE_END.search(pair.first.text):

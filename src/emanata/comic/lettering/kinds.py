@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from emanata.comic.lettering.balloon import Balloon, share_inside
-from emanata.comic.lettering.language import english_share, is_east_asian, words_of
+from emanata.comic.lettering.language import english_share, is_east_asian, is_noise, words_of
 from emanata.comic.lettering.surround import Surround, surround
 from emanata.script import Box, LineKind
 
@@ -19,10 +19,6 @@ _TIME_PASSES = re.compile(
     r"^\W*((\w+ ){0,4}(later|earlier)|meanwhile|soon|the next \w+|that (night|evening))( ?(\.\.+|…|:))$",
     re.IGNORECASE,
 )
-_NOISES = """bam bang beep blam bonk boing boom bump buzz chomp clang clank clap click clink cling clunk crack
-crash creak crunch ding dong drip fizz glug gulp honk hiss kaboom knock munch ping plop plonk poof pop pow
-ring rumble rustle screech slam slap slurp smack smash snap sniff snore splash splat squeak stomp swish swoosh
-tap thud thump thunk tick tock vroom whack wham whap whoosh woof zap zip zoom"""
 _PUNCTUATED = re.compile(r"([.?!…,:。？！]|-|—)[\"')*]*$")
 _PERSONAL = frozenset(
     re.findall(
@@ -30,8 +26,6 @@ _PERSONAL = frozenset(
         "i i'm i'll i've me my you you're we we're let's it's that's don't can't oh hey yes yeah ok okay",
     )
 )
-_DRAWN_OUT = re.compile(r"(.)\1+")
-_NOISE_WORDS = {_DRAWN_OUT.sub(r"\1", word) for word in _NOISES.split()}
 
 
 def set_kinds(image: np.ndarray, balloons: list[Balloon], panels: list[Box], english: bool) -> None:
@@ -45,8 +39,10 @@ def set_kinds(image: np.ndarray, balloons: list[Balloon], panels: list[Box], eng
     for balloon in balloons:
         around = surround(image, balloon)
         framed = not panels or max(share_inside(balloon.box, panel) for panel in panels) > 0.2
-        if _is_art(balloon, around, east_asian):
+        if _is_art(balloon, around, east_asian) or (balloon.size > 3 * usual and balloon.confidence < 0.85):
             balloon.kind = None
+        elif _is_credit(balloon, framed):
+            balloon.kind = "sign"
         elif _spoken(balloon, around, balloon.size / usual, framed, english) > 0:
             told = around.boxed or not (framed or around.closed) or _TIME_PASSES.match(balloon.text)
             balloon.kind = "narration" if told else "speech"
@@ -69,12 +65,22 @@ def _is_art(balloon: Balloon, around: Surround, east_asian: bool) -> bool:
     return balloon.confidence < 0.6
 
 
+def _is_credit(balloon: Balloon, framed: bool) -> bool:
+    """A signature, an address or a footnote, unless a character is talking about one."""
+    text = balloon.text
+    if balloon.rows[0].turns and not is_east_asian(text) and len(text) > 3:
+        return True
+    talk = framed and len(_PERSONAL.intersection(words_of(text))) > len(_CREDIT.findall(text)) - 1
+    return bool(_CREDIT.search(text)) and not talk
+
+
 def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, english: bool) -> float:
     """The evidence that somebody says this, less the evidence that nobody does."""
     text, first = balloon.text, balloon.rows[0]
     words = words_of(text)
     east_asian = is_east_asian(text)
     count = sum(map(str.isalpha, text)) / 2 if east_asian else len(set(words))
+    on_paper = around.clear > (0.35 if first.strip.paper else 0.8)
     evidence = [
         (min(count, 8) * 0.5 - 2.4, True),
         (
@@ -84,9 +90,11 @@ def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, engli
         (0.5, re.search(r"[.?…,。？]", text)),
         (1.0, not _PERSONAL.isdisjoint(words)),
         (1.0, 0.72 < size < 1.4),
-        (1.5, around.closed and around.clear > 0.85),
-        (0.5, around.white and around.clear > 0.85),
-        (-1.5, around.clear < 0.6),
+        (-0.75, count == 1 and not east_asian and not (around.white or around.closed) and text.endswith("!")),
+        (-0.75, count == 1 and text[-1].isalnum() and not east_asian),
+        (1.25, around.closed and on_paper),
+        (0.75, around.white and on_paper),
+        (-1.5, not on_paper and around.clear < 0.6),
         (-1.5, abs(first.strip.angle) > 7),
         (-1.0, size < 0.6),
         (-1.0, not framed),
@@ -94,20 +102,19 @@ def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, engli
         (-0.5, english and english_share(text) < 0.5),
         (-4.0, _is_noise(words) or re.fullmatch(r"\*[^*]+\*", text)),
         (-3.0, not words and any(map(str.isdigit, text))),
-        (-7.0, _CREDIT.search(text) and not (framed and len(_PERSONAL.intersection(words)) + count / 8 > 1)),
-        (-7.0, first.turns and not east_asian and len(text) > 3),
+        (1.0, east_asian and re.search("[ぁ-ゖ]", text)),  # sounds are mostly in katakana, signs in kanji
     ]
     return sum(weight for weight, holds in evidence if holds)
 
 
 def _is_noise(words: list[str]) -> bool:
-    return bool(words) and all(_DRAWN_OUT.sub(r"\1", word) in _NOISE_WORDS for word in words)
+    return sum(map(is_noise, words)) > 0.6 * len(words)
 
 
 def _unspoken_kind(balloon: Balloon, size: float, english: bool) -> LineKind:
     text = balloon.text
     words = words_of(text)
-    if _CREDIT.search(text) or not words or len(set(words)) > 3:
+    if not words or len(set(words)) > 3:
         return "sign"
     repeats = len(set(words)) < len(words) or re.search(r"([^\W\d])\1\1", text)
     invented = english and english_share(text) < 0.5 and size > 1.2

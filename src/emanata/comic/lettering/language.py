@@ -9,6 +9,12 @@ from emanata.pretrained import shipped
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 _KANA = re.compile("[ぁ-ゖァ-ヺ]")
+_NOISES = """bam bang beep blam bonk boing boom bump buzz chomp clang clank clap click clink cling clunk crack
+crash creak crunch ding dong drip fizz glug gulp honk hiss kaboom knock munch ping plop plonk poof pop pow
+ring rumble rustle screech slam slap slurp smack smash snap sniff snore splash splat squeak stomp swish swoosh
+tap thud thump thunk tick tock vroom whack wham whap whoosh woof zap zip zoom"""
+_DRAWN_OUT = re.compile(r"(.)\1+")
+_NOISE_WORDS = {_DRAWN_OUT.sub(r"\1", word) for word in _NOISES.split()}
 _MARKERS = {
     "en": "the you and that this what is it of to have with are my your not was i'm it's don't",
     "fr": "le les est et je vous une des pas c'est dans pour qui nous avec mais sur du j'ai ça",
@@ -45,8 +51,13 @@ def language_of(text: str) -> str | None:
 
 def english_share(text: str) -> float:
     """The share of the letters that are in English words."""
-    words = words_of(text)
+    words = words_of(re.sub(r"\S*\w[./]\w\w\S*", "", text))  # a web address is in no language
     return sum(len(word) for word in words if is_english(word)) / max(1, sum(map(len, words)))
+
+
+def is_noise(word: str) -> bool:
+    """Whether a word is one of the usual sound effects, however drawn out."""
+    return _DRAWN_OUT.sub(r"\1", word) in _NOISE_WORDS
 
 
 def is_english(word: str) -> bool:

@@ -1,15 +1,17 @@
 """Putting right what the detector took for a row: tails read as letters, and two balloons' rows as one."""
 
 import re
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from emanata.comic.lettering.balloon import overlap
 from emanata.comic.lettering.language import is_east_asian
-from emanata.comic.ocr import Row
+from emanata.comic.ocr import Letter, Row, unlike
 
 _STROKES = r"/\\|{}~丨"
+_HEIGHT = 20
 
 
 def without_tails(rows: list[Row]) -> list[Row]:
@@ -23,6 +25,22 @@ def without_tails(rows: list[Row]) -> list[Row]:
         whole = row.turns or not found or found[1] == row.text or is_east_asian(row.text)
         trimmed.append(row if whole or not found else row.part(*found.span(1)))
     return trimmed
+
+
+def with_lone_i(image: np.ndarray, row: Row) -> Row:
+    """The row with an "I" for each upright stroke that stands alone where no letter was read."""
+    ink = _ink(image, row)
+    width, letters = ink.shape[1], list(row.letters)
+    edges = [-_HEIGHT, *np.flatnonzero(np.diff(ink.any(axis=0), prepend=0, append=0)), width + _HEIGHT]
+    places = np.array([row.position(letter) * width for letter in letters if letter.text != " "])
+    for index in range(1, len(edges) - 1, 2):
+        before, left, right, after = edges[index - 1 : index + 3]
+        alone = min(left - before, after - right) > 0.25 * _HEIGHT and right - left < 0.3 * _HEIGHT
+        unread = np.abs(places - (left + right) / 2).min() > 0.42 * _HEIGHT
+        if alone and unread and ink[:, left:right].any(axis=1).mean() > 0.7:
+            step = 1 + int((left + right) / 2 / width * (len(row.plain) - 2))
+            letters += [Letter(char, 0.8, step) for char in " I "]
+    return replace(row, letters=tuple(sorted(letters, key=lambda letter: letter.step)))
 
 
 def split_shared(image: np.ndarray, rows: list[Row]) -> list[Row]:
@@ -52,16 +70,21 @@ def _is_stacked(row: Row, other: Row) -> bool:
 
 def _gaps(image: np.ndarray, row: Row) -> list[tuple[int, float, float]]:
     """Each gap much wider than a space: the index of the letter after it, and its edges on the page."""
-    if row.strip.paper is None:
-        return []
-    width = max(1, round(row.strip.width / row.size * 16))
-    pixels = row.strip.cut(image, width, 16)[2:-2].astype(int)
-    inked = np.flatnonzero((np.abs(pixels - row.strip.paper).max(axis=2) > 60).any(axis=0))
+    ink = _ink(image, row)
+    width, inked = ink.shape[1], np.flatnonzero(ink[2:-2].any(axis=0))
     places = [(row.position(one) * width, index) for index, one in enumerate(row.letters) if one.text != " "]
     gaps = {}
-    for gap in np.flatnonzero(np.diff(inked) > 0.85 * 16):
+    for gap in np.flatnonzero(np.diff(inked) > 0.85 * _HEIGHT):
         left, right = inked[gap] + 1, inked[gap + 1]
         after = next((index for place, index in places if place > (left + right) / 2), places[0][1])
         if after != places[0][1]:
             gaps[after] = row.box[0] + np.array([left, right]) / width * row.strip.width
     return [(index, float(left), float(right)) for index, (left, right) in gaps.items()]
+
+
+def _ink(image: np.ndarray, row: Row) -> np.ndarray:
+    """A row's ink at a fixed height; none where we cannot tell it from the art."""
+    width = max(1, round(row.strip.width / row.size * _HEIGHT))
+    if row.strip.paper is None:
+        return np.zeros((_HEIGHT, 1), bool)
+    return unlike(row.strip.cut(image, width, _HEIGHT), row.strip.paper) > 60

@@ -14,14 +14,13 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from emanata.comic.lettering.language import english, is_east_asian, is_english
+from emanata.comic.lettering.language import english, is_east_asian, is_english, is_noise
 from emanata.comic.ocr import PLAIN, Letter, Row
 from emanata.script.text import is_capitals
 
 _UNLISTED = -15.0  # the log-chance of a word of four letters that is not in the list
 _PER_LETTER = -0.6
-_LOST_SPACE = -0.5
-_ANYTHING = 1e-4  # the recogniser is surer than it should be
+_ANYTHING = 3e-5  # the recogniser is surer than it should be
 _LOOKALIKES = "vy uv do dp cg sg rz rp il ul pf oq mw"
 _DIGITS = str.maketrans("0159|", "oisgi")
 _BORROWED = ("cafe", "cliche", "fiance", "fiancee", "naive", "resume", "jose")
@@ -31,14 +30,22 @@ _COUNTING = re.compile(
     r"|\b1 (second|minute|hour|day|week|month|year|hundred|thousand|million|billion|percent|more|of|out|\d)",
     re.IGNORECASE,
 )
-_WIDE_MARKS = str.maketrans("，。！？：；（）“”‘’", ",.!?:;()\"\"''")
+_WIDE_MARKS = str.maketrans("，。！？：；（）“”‘’_", ",.!?:;()\"\"'' ")
 
 
-def mend(row: Row, capitals: bool) -> Row:
-    """The row with each misread word replaced. `capitals` is how the page is lettered."""
+def mend(rows: list[Row]) -> list[Row]:
+    """A balloon's rows, with each misread word replaced."""
+    capitals = is_capitals(" ".join(row.text for row in rows))
+    return [
+        row
+        if _ADDRESS.search(row.text)
+        else _mended(row, capitals, index > 0 and rows[index - 1].text.endswith("-"))
+        for index, row in enumerate(rows)
+    ]
+
+
+def _mended(row: Row, capitals: bool, continued: bool) -> Row:
     letters = [replace(letter, text=letter.text.translate(_WIDE_MARKS)) for letter in row.letters]
-    if _ADDRESS.search(row.text):
-        return row
     runs = [list(run) for _, run in groupby(letters, lambda one: one.text.isalnum() or one.text in "'|")]
     texts = ["", *("".join(letter.text for letter in run) for run in runs), "", ""]
     mended: list[Letter] = []
@@ -51,7 +58,7 @@ def mend(row: Row, capitals: bool) -> Row:
             text = "1" if _is_number(before, after + next_word, row.text) else "I"
         elif not any(map(str.isalnum, lettered)):
             text += " " if _lacks_space(before, lettered, after) else ""
-        elif after != "-" and before != "-":  # part of a word is in no list
+        elif (next_word or after != "-") and (before or not continued):  # part of a word is in no list
             text = _word(lettered, row.plain[start:end])
         if capitals and is_capitals(row.text):
             text = text.upper()
@@ -97,20 +104,26 @@ def _word(lettered: str, chances: np.ndarray) -> str:
         return "I" + lettered[1:]
     if word.strip("'") in english():
         return plain if word not in _BORROWED else lettered
-    if word.isdigit() and len(word) > 2:
+    if (word.isdigit() and len(word) > 2) or is_noise(word):
         return lettered
     # What the reading has in its favour: short forms, numbers and names are often in no list.
     prior = _UNLISTED + _PER_LETTER * (len(word) - 4)
     prior += 3 * (is_english(word) or len(word) < 3 or plain.istitle()) + 2 * word.isdigit()
-    scores = {text: _fit(chances, text) + chance for text, chance in _candidates(word).items()}
+    space = np.log(chances[2:-2, 1].max(initial=0) + 0.002) + 4.5
+    scores = {text: _fit(chances, text) + chance for text, chance in _candidates(word, space).items()}
+    for text in {word.replace("u", fused) for fused in ("li", "ll", "'l")} & english().keys():
+        scores[text] = _fit(chances, word) + english()[text] - 3  # two strokes that touch
     best = max(scores, key=lambda text: scores[text], default=None)
     if best is None or scores[best] < np.log(chances.max(axis=1).clip(0.3)).sum() + prior:
         return lettered
     return _recased(best, plain)
 
 
-def _candidates(word: str) -> dict[str, float]:
-    """Listed words within two edits, and listed words that lost the spaces between them."""
+def _candidates(word: str, space: float) -> dict[str, float]:
+    """Listed words within two edits, and listed words that lost the spaces between them.
+
+    `space` is what each such space adds to the log-chance.
+    """
     known = english()
     word = word.translate(_DIGITS)
     edits = 1 if len(word) < 4 else 2
@@ -118,11 +131,11 @@ def _candidates(word: str) -> dict[str, float]:
         word, _near_length(len(word)), scorer=Levenshtein.distance, score_cutoff=edits, limit=12
     )
     found = {text: known[text] for text, _, _ in near}
-    splits: dict[int, tuple[float, str]] = {0: (-_LOST_SPACE, "")}
+    splits: dict[int, tuple[float, str]] = {0: (-space, "")}
     for end in range(1, len(word) + 1):
         pieces = ((splits[start], word[start:end]) for start in list(splits) if end - start <= 20)
         options = [
-            (score + known[piece] + _LOST_SPACE, f"{text} {piece}")
+            (score + known[piece] + space, f"{text} {piece}")
             for (score, text), piece in pieces
             if piece in known
         ]
@@ -139,7 +152,7 @@ def _near_length(length: int) -> list[str]:
 
 def _fit(chances: np.ndarray, text: str) -> float:
     """The log-chance that the recogniser's steps spell `text`, by the forward pass of CTC."""
-    letters = [PLAIN.index(char) for char in text if char.isalpha()]
+    letters = [PLAIN.index(char) for char in text if char.isalpha() and char in PLAIN]
     states = np.zeros(2 * len(letters) + 1, int)
     states[1::2] = letters
     may_skip = np.r_[False, False, (states[2:] != 0) & (states[2:] != states[:-2])]

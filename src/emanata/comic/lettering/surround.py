@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from emanata.comic.lettering.balloon import Balloon
+from emanata.comic.ocr import unlike
 
 _LETTER = 12  # letters are scaled to this height, so that the measures hold at any resolution
 
@@ -36,10 +37,11 @@ def surround(image: np.ndarray, balloon: Balloon) -> Surround:
     ring = cv2.dilate(letters, np.ones((7, 7), np.uint8)) > letters
     if not ring.any():
         return Surround(clear=1.0, closed=False, boxed=False, white=False)
-    paper = np.median(view[ring], axis=0)
-    bare = np.abs(view - paper).max(axis=2) < 24
-    _, labels = cv2.connectedComponents((bare | (letters > 0)).view(np.uint8), connectivity=4)
-    inside = np.isin(labels, np.unique(labels[letters > 0]))
+    papers = [row.strip.paper for row in balloon.rows if row.strip.paper]
+    paper = np.median(papers or view[ring], axis=0)
+    bare = unlike(view, paper) < 24
+    count, labels = cv2.connectedComponents((bare | (letters > 0)).view(np.uint8), connectivity=4)
+    inside = (np.bincount(labels[letters > 0], minlength=count) > 0)[labels]
     edge = np.concatenate([inside[0], inside[-1], inside[:, 0], inside[:, -1]])
     x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
     lettered = cv2.boundingRect(letters)

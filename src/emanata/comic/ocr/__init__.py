@@ -3,11 +3,11 @@
 import numpy as np
 
 from emanata.comic.ocr.detect import find_strips
-from emanata.comic.ocr.ink import fit_strips
+from emanata.comic.ocr.ink import fit_strips, unlike
 from emanata.comic.ocr.recognise import PLAIN, Letter, Row, read_strip
 from emanata.comic.ocr.strip import Strip
 
-__all__ = ["PLAIN", "Letter", "Row", "Strip", "read_rows"]
+__all__ = ["PLAIN", "Letter", "Row", "Strip", "read_rows", "unlike"]
 
 
 def read_rows(image: np.ndarray) -> list[Row]:

@@ -4,7 +4,7 @@ Comics set rows so close that a loose strip holds the feet of the row above, whi
 The detector also leaves out a lone "I" at a row's end, and runs rows on through a panel's border.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,6 +29,12 @@ def fit_strips(image: np.ndarray, strips: list[Strip]) -> list[Strip]:
         elif strip.paper:
             kept[twin] = _joined(kept[twin], strip)
     return kept
+
+
+def unlike(pixels: np.ndarray, colour: Sequence[float] | np.ndarray) -> np.ndarray:
+    """How far each pixel is from a colour, in the channel where it is farthest."""
+    red, green, blue = cv2.split(cv2.absdiff(pixels, np.full_like(pixels, np.round(colour))))
+    return np.maximum(np.maximum(red, green), blue)
 
 
 def _fit(image: np.ndarray, strip: Strip) -> list[Strip]:
@@ -59,12 +65,12 @@ def _ink(pixels: np.ndarray) -> np.ndarray:
 
 def _paper(pixels: np.ndarray, ink: np.ndarray) -> tuple[int, int, int] | None:
     """The colour between the letters, if it is one colour."""
-    ground = pixels[_LOOSE][cv2.dilate(ink, np.ones((3, 3), np.uint8))[_LOOSE] == 0]
+    ground = pixels[_LOOSE][cv2.dilate(ink, np.ones((3, 3), np.uint8))[_LOOSE] == 0][::7]
     if not ground.size:
         return None
     paper = np.median(ground, axis=0)
     red, green, blue = map(int, paper)
-    return (red, green, blue) if np.median(np.abs(ground - paper).max(axis=1)) <= 24 else None
+    return (red, green, blue) if np.median(unlike(ground[None], paper)) <= 24 else None
 
 
 def _band(shapes: np.ndarray, view: tuple[int, ...]) -> tuple[int, int] | None:
@@ -97,10 +103,11 @@ def _marks(labels: np.ndarray, shapes: np.ndarray, top: int, bottom: int) -> Ite
     rows, columns = labels.shape
     size, start, end = bottom - top, _BESIDE, columns - _BESIDE
     band = labels[top:bottom]
-    for label in np.unique(band[band > 0]):
-        within = band == label
-        left, last = np.flatnonzero(within.any(axis=0))[[0, -1]].tolist()
-        right, height, area = last + 1, shapes[label, 3], shapes[label, 4]
+    for label in np.flatnonzero(np.bincount(band.ravel())[1:]) + 1:
+        x, _, width, height, area = shapes[label].tolist()
+        within = band[:, x : x + width] == label
+        inked = x + np.flatnonzero(within.any(axis=0))
+        left, right = int(inked[0]), int(inked[-1]) + 1
         early, late = left < start + size / 2, right > end - size / 2
         thin = right - left < 0.5 * size
         if within.sum() > 0.8 * area and not (thin and height > 1.15 * size):
@@ -131,7 +138,7 @@ def _runs(marks: Iterable[_Mark], size: int, end: int) -> list[tuple[int, int]]:
     for left, right, is_letter in sorted(marks):
         if is_letter:
             # The detector vouches for a gap within its strip; beyond it we only step over a space.
-            if walled or left - runs[-1][1] > (1.6 if runs[-1][1] > _BESIDE and left < end else 0.7) * size:
+            if walled or left - runs[-1][1] > (1.6 if runs[-1][1] > _BESIDE and left < end else 0.85) * size:
                 runs.append((left, right))
             runs[-1] = (runs[-1][0], max(runs[-1][1], right))
         walled = not is_letter
