@@ -52,10 +52,14 @@ class Block:
     tracks: list[Track]
 
 
+def block_count(seconds: float) -> int:
+    return math.ceil(seconds / BLOCK)
+
+
 def blocks(media: Media, start: float, end: float, *, faces: bool = True) -> Iterator[Block]:
     """The blocks that cover a stretch of a video."""
     digest, faces = cache.file_digest(media.path), faces and face_models() is not None
-    for index in range(int(start // BLOCK), math.ceil(min(end, media.duration) / BLOCK)):
+    for index in range(int(start // BLOCK), block_count(min(end, media.duration))):
         yield _block(media, digest, index, faces)
 
 
@@ -67,7 +71,7 @@ def tracks_between(media: Media, start: float, end: float) -> list[Track]:
     return [piece for piece in pieces if len(piece.times)]
 
 
-@functools.lru_cache(maxsize=3)
+@functools.lru_cache(maxsize=4)
 def _block(media: Media, digest: str, index: int, faces: bool) -> Block:
     name = cache.key(digest, SETTINGS, index, faces)
     arrays = cache.cached("footage", name, lambda: _watch(media, index * BLOCK, faces))

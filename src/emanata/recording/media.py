@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from av.video.reformatter import VideoReformatter
 
 from emanata.errors import InputError
 from emanata.files import require_file
-from emanata.recording.threads import thread_count
+from emanata.pretrained.threads import thread_count
 from emanata.script import Line, Scene
 
 SAMPLE_RATE = 16_000
@@ -41,11 +41,17 @@ class Media:
     """What a file holds."""
 
     path: Path
+    origin: float
+    """The stamp that counts as time 0."""
     duration: float
     has_audio: bool
     size: tuple[int, int] | None
     """Width and height of the upright picture in square pixels, or `None` without video."""
     truncated: bool
+
+    def span(self, line: Line) -> tuple[float, float]:
+        """A line's start and end. One without times covers the whole file."""
+        return line.start or 0.0, self.duration if line.end is None else line.end
 
     def scene(self, lines: list[Line]) -> Scene:
         """A scene of this recording, with a warning if the file is not whole."""
@@ -69,7 +75,7 @@ def audio_chunks(media: Media, start: float = 0.0) -> Iterator[np.ndarray]:
     """Mono samples from `start` on, in short pieces. Silence fills a late start and any gaps."""
     position, last = round(start * SAMPLE_RATE), round((media.duration + 1) * SAMPLE_RATE)
     started = False
-    for time, samples in _resampled(_frames(media.path, "audio", start)):
+    for time, samples in _resampled(_frames(media, "audio", start)):
         ahead = min(round(time * SAMPLE_RATE), last) - position
         if not started and ahead < 0:
             samples = samples[-ahead:]
@@ -98,7 +104,7 @@ def read_audio(media: Media, start: float, end: float) -> np.ndarray:
 def video_frames(media: Media, start: float, end: float, rate: float) -> Iterator[tuple[float, np.ndarray]]:
     """Upright RGB frames with their own times: the first that is shown in each tick of a `rate` clock."""
     reformatter, last_tick = VideoReformatter(), -1
-    for time, frame in _frames(media.path, "video", start):
+    for time, frame in _frames(media, "video", start):
         if time >= end:
             return
         tick = int(time * rate + 1e-6)
@@ -112,7 +118,7 @@ def frames_at(media: Media, times: Iterable[float]) -> Iterator[np.ndarray]:
     reformatter, reached = VideoReformatter(), -math.inf
     for wanted in times:
         if wanted > reached + WORTH_SEEKING:
-            frames = _frames(media.path, "video", wanted)
+            frames = _frames(media, "video", wanted)
             upcoming_time, upcoming = next(frames)
             shown = upcoming
         while upcoming_time <= wanted:
@@ -152,10 +158,6 @@ def _stream(container: InputContainer, kind: str) -> Any:
     return max(usable, key=lambda stream: bool(stream.disposition & Disposition.default), default=None)
 
 
-def _origin(container: InputContainer) -> float:
-    return (container.start_time or 0) / av.time_base
-
-
 def _packets(container: InputContainer, streams: list[Any]) -> Iterator[av.Packet]:
     with suppress(av.FFmpegError):  # a damaged file ends here, and `probe` reports that
         yield from container.demux(streams)
@@ -171,20 +173,32 @@ def _probe(path: Path, size: int, modified: int) -> Media:
             raise InputError(path, f"frames of {video.width} x {video.height} are past the limit of 8K")
         aspect = float(video.sample_aspect_ratio or 1) if video else 1.0
         stated = (container.duration or 0) / av.time_base
-        origin, duration, broken_off = _origin(container), 0.0, False
         _check_length(path, stated)
-        for packet in _packets(container, list(container.streams)):
-            if packet.pts is not None and packet.time_base:
-                end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                duration, broken_off = max(duration, end - origin), packet.is_corrupt
+        origin, duration, broken_off = _extent(container, video)
         _check_length(path, duration)
-        # Some containers state their end and others their length, and the length of an MP3 can be a guess.
-        cut_short = stated - max(origin, 0) > duration + max(0.5, 0.02 * duration)
-    has_audio = bool(audio) and next(_frames(path, "audio", 0.0), None) is not None
-    picture = _upright_size(path, aspect) if video else None
+    # Some containers state their end and others their length, and the length of an MP3 can be a guess.
+    cut_short = stated - max(origin, 0) > duration + max(0.5, 0.02 * duration)
+    media = Media(path, origin, round(duration, 3), False, None, broken_off or cut_short)
+    has_audio = bool(audio) and next(_frames(media, "audio", 0.0), None) is not None
+    picture = _upright_size(media, aspect) if video else None
     if not has_audio and not picture:
         raise InputError(path, "nothing in it decodes; the file is damaged or truncated")
-    return Media(path, round(duration, 3), has_audio, picture, broken_off or cut_short)
+    return replace(media, has_audio=has_audio, size=picture)
+
+
+def _extent(container: InputContainer, video: Any) -> tuple[float, float, bool]:
+    """The first stamp, the length that the packets cover, and whether the last one is broken."""
+    origin, end, broken_off = (container.start_time or 0) / av.time_base, -math.inf, False
+    for packet in _packets(container, list(container.streams)):
+        if packet.pts is not None and packet.time_base and packet.stream.type in ("audio", "video"):
+            time = float(packet.pts * packet.time_base)
+            if video and packet.stream.index == video.index and time >= 0:
+                origin = min(origin, time)  # FFmpeg can overlook a picture that precedes the sound
+            end, broken_off = (
+                max(end, time + float((packet.duration or 0) * packet.time_base)),
+                packet.is_corrupt,
+            )
+    return origin, max(0.0, end - origin), broken_off
 
 
 def _check_length(path: Path, seconds: float) -> None:
@@ -192,8 +206,8 @@ def _check_length(path: Path, seconds: float) -> None:
         raise InputError(path, f"it lasts {seconds / 3600:.0f} hours, past the limit of {MAX_HOURS}")
 
 
-def _upright_size(path: Path, aspect: float) -> tuple[int, int] | None:
-    for _, frame in _frames(path, "video", 0.0):
+def _upright_size(media: Media, aspect: float) -> tuple[int, int] | None:
+    for _, frame in _frames(media, "video", 0.0):
         width, height = max(1, round(frame.width * aspect)), frame.height
         return (height, width) if _quarter_turns(frame) % 2 else (width, height)
     return None
@@ -203,20 +217,20 @@ def _quarter_turns(frame: av.VideoFrame) -> int:
     return round(frame.rotation / 90) % 4
 
 
-def _frames(path: Path, kind: str, start: float) -> Iterator[tuple[float, Any]]:
+def _frames(media: Media, kind: str, start: float) -> Iterator[tuple[float, Any]]:
     """Decoded frames that begin at or before `start`, where the stream does."""
     for lead in (0.5, 20.0):  # decoders need a run-up, and a seek without an index can land late
         if start > lead:
-            frames = _decode(path, kind, start - lead)
+            frames = _decode(media, kind, start - lead)
             first = next(frames, None)
             if first and first[0] <= start:
                 return chain([first], frames)
-    return _decode(path, kind, None)
+    return _decode(media, kind, None)
 
 
-def _decode(path: Path, kind: str, seek: float | None) -> Iterator[tuple[float, Any]]:
-    with _open(path) as container:
-        stream, origin = _stream(container, kind), _origin(container)
+def _decode(media: Media, kind: str, seek: float | None) -> Iterator[tuple[float, Any]]:
+    with _open(media.path) as container:
+        stream, origin = _stream(container, kind), media.origin
         stream.codec_context.thread_count = thread_count()
         stream.codec_context.thread_type = "AUTO"
         if seek is not None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+from scipy import fft, signal
 
 from emanata.recording.media import SAMPLE_RATE
 
@@ -32,14 +32,23 @@ class Prosody:
 def measure_prosody(audio: np.ndarray) -> Prosody:
     frames = _framed(audio, _WINDOW + _LONGEST + 1)
     pitch = np.concatenate([_pitch(frames[at : at + _BATCH]) for at in range(0, len(frames), _BATCH)])
-    loudness = energy(audio)
+    loudness = _energy(audio)
     return Prosody(np.where(loudness > SILENCE_DB + 10, pitch, np.nan).astype(np.float32), loudness)
 
 
-def energy(audio: np.ndarray) -> np.ndarray:
+def band_power(audio: np.ndarray, low: float, high: float) -> np.ndarray:
+    """The power between two frequencies, per tick."""
+    bands = signal.butter(4, (low, high), "bandpass", fs=SAMPLE_RATE, output="sos")
+    return _power(signal.sosfilt(bands, audio))
+
+
+def _energy(audio: np.ndarray) -> np.ndarray:
+    return (10 * np.log10(_power(audio) + 10 ** (SILENCE_DB / 10))).astype(np.float32)
+
+
+def _power(audio: np.ndarray) -> np.ndarray:
     frames = _framed(audio, _WINDOW)
-    power = np.einsum("ij,ij->i", frames, frames) / _WINDOW
-    return (10 * np.log10(power + 10 ** (SILENCE_DB / 10))).astype(np.float32)
+    return np.einsum("ij,ij->i", frames, frames) / _WINDOW
 
 
 def _framed(audio: np.ndarray, length: int) -> np.ndarray:

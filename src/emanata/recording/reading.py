@@ -1,22 +1,22 @@
 """A recording into a scene: words, speakers, shots, faces."""
 
-import logging
 from pathlib import Path
 
 from emanata.errors import InputError
 from emanata.progress import track
 from emanata.recording import footage, subtitles
+from emanata.recording.faces.models import face_models
+from emanata.recording.faces.speaking import link_faces
 from emanata.recording.media import SUFFIXES, Media, probe
 from emanata.recording.options import RecordingOptions
 from emanata.recording.panels import place_lines, save_key_frames, shot_panels
-from emanata.recording.speech.sentences import join_phrases, split_phrases
+from emanata.recording.speech.lines import subtitled_lines, transcribed_lines
 from emanata.recording.speech.transcription import Transcriber
-from emanata.script import Line, Scene
-
-log = logging.getLogger(__name__)
+from emanata.script import Scene
 
 
 def is_recording(path: Path) -> bool:
+    """By suffix. What the file really holds is found when it is read."""
     return path.suffix.lower() in SUFFIXES
 
 
@@ -35,31 +35,34 @@ def transcript_files(source: Path, options: RecordingOptions) -> list[Path]:
 
 
 def read_recording(source: Path, options: RecordingOptions, frames_dir: Path | None = None) -> Scene:
+    """The scene of a video or audio file. Key frames are saved into `frames_dir`, if it is given."""
     media = probe(source)
-    transcriber = Transcriber(options.speech_model, options.language)
-    if files := transcript_files(source, options):
-        lines = subtitles.read_subtitles(files[0], options.cast)
-    else:
-        lines = _transcribed(media, transcriber, options) if media.has_audio else []
-    scene = media.scene(lines)
-    scene.language = transcriber.language
+    scene = media.scene([])
+    _listen(scene, media, options)
     if media.size:
-        cuts = [
-            cut
-            for block in footage.blocks(media, 0, media.duration, faces=options.faces)
-            for cut in block.cuts
-        ]
-        scene.panels = shot_panels(cuts, media.duration)
-        place_lines(lines, scene.panels)
+        _watch(scene, media, options.faces)
         if frames_dir:
             save_key_frames(media, scene.panels, frames_dir)
     return scene
 
 
-def _transcribed(media: Media, transcriber: Transcriber, options: RecordingOptions) -> list[Line]:
-    phrases = []
-    with track(None, f"Listening to {media.path.name}", round(media.duration), "s") as bar:
-        for stretch, words in transcriber.transcribe(media, 0, media.duration):
-            phrases.extend(split_phrases(words))
-            bar.update(int(stretch.end) - bar.n)
-    return join_phrases(phrases, [None] * len(phrases))
+def _listen(scene: Scene, media: Media, options: RecordingOptions) -> None:
+    transcriber = Transcriber(options.speech_model, options.language)
+    if files := transcript_files(media.path, options):
+        scene.lines = subtitled_lines(media, files[0], transcriber, options)
+        if late := sum((line.start or 0) >= media.duration for line in scene.lines):
+            scene.warnings.append(f"{late} lines of {files[0].name} start after the recording ends")
+    else:
+        if options.transcripts and options.transcripts.is_file():
+            scene.warnings.append(f"{options.transcripts.name} was not used; a recording takes SRT or VTT")
+        scene.lines = transcribed_lines(media, transcriber, options) if media.has_audio else []
+    scene.language = transcriber.language
+
+
+def _watch(scene: Scene, media: Media, faces: bool) -> None:
+    blocks = footage.blocks(media, 0, media.duration, faces=faces)
+    shown = track(blocks, f"Watching {media.path.name}", footage.block_count(media.duration), "min")
+    scene.panels = shot_panels([cut for block in shown for cut in block.cuts], media.duration)
+    place_lines(scene.lines, scene.panels)
+    if faces and face_models():
+        link_faces(media, scene.dialogue)

@@ -59,15 +59,13 @@ def line_signals(
 
 
 def _signals(media: Media, line: Line, voice: bool, face: bool, faces_known: bool) -> Signals:
-    start, end = line.start or 0.0, media.duration if line.end is None else line.end
-    audio = read_audio(media, start, end) if media.has_audio else None
-    if audio is not None and not audio.any():
-        audio = None
+    start, end = media.span(line)
+    audio = read_audio(media, start, end) if voice and media.has_audio else None
     series = None
     if face and line.face:
         series = face_series(tracks_at(line.face, tracks_between(media, start, end)))
     elif face and not faces_known and "face" not in line.corrected:
-        series = face_series(speaking_tracks(tracks_between(media, start, end), audio, start))
-    if not voice or audio is None:
+        series = face_series(speaking_tracks(media, start, end, spoken=bool(line.text)))
+    if audio is None or not audio.any():
         return Signals(face=series)
     return Signals(audio, measure_prosody(audio), series)

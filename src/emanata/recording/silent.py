@@ -30,7 +30,7 @@ def add_silent_face_lines(scene: Scene) -> None:
             if _seconds_seen(tracks) >= SHORTEST_SIGHTING:
                 line = Line(id=next(ids), speaker=f"Face {number + 1}", text="")
                 line.start, line.end = round(first, 3), round(min(last + 0.04, end), 3)
-                line.face = record_face(number, tracks, None)
+                line.face = record_face(number, tracks)
                 added.append(line)
     place_lines(added, scene.panels)
     scene.lines = sorted([*scene.lines, *added], key=lambda line: line.start or 0.0)

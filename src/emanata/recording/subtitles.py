@@ -115,20 +115,19 @@ def _without_dash(row: str) -> str:
 
 def _tagged_names(rows: list[str], cast: Cast) -> dict[str, str]:
     """Which words before a colon are names, as against "Step one:", and how each is spelt."""
-    tags = [tag[1] for row in rows if (tag := _NAME_TAG.match(_without_dash(row)))]
-    counts = Counter(map(fold, tags))
+    tags = [found[1] for row in rows if (found := _NAME_TAG.match(_without_dash(row)))]
+    capitalised = [tag for tag in tags if len(tag.split()) <= 4 and not re.search(r"(^| )[a-z]", tag)]
+    counts = Counter(map(fold, capitalised))
     names: dict[str, str] = {}
-    for tag in tags:
-        words = tag.split()
-        capitalised = len(words) <= 4 and not any(word[0].islower() for word in words)
-        usual = counts[fold(tag)] > 1 or is_capitals(tag) or 3 * len(tags) >= len(rows)
-        if name := resolve(tag, cast) or (capitalised and usual and _spelt(tag)):
+    for tag in dict.fromkeys([*capitalised, *tags]):
+        usual = counts[fold(tag)] > 1 or is_capitals(tag) or 3 * len(capitalised) >= len(rows)
+        if name := resolve(tag, cast) or (fold(tag) in counts and usual and _spelt(tag)):
             names.setdefault(fold(tag), name)
     return names
 
 
 def _spelt(name: str) -> str:
-    return name.title() if name.isupper() and len(name) > 2 else name
+    return name.title() if name.isupper() and re.search("[AEIOUY]", name) else name  # TV and DJ stay
 
 
 def _turns(rows: list[str], names: dict[str, str], cast: Cast) -> list[_Turn]:

@@ -1,12 +1,13 @@
-"""Knowing a face again after a cut. This goes by a small portrait, so a new angle or light may count as new."""
+"""Knowing a face again after a cut. This goes by a small portrait, so a new angle may count as new."""
 
 from collections import defaultdict
 
+import cv2
 import numpy as np
 
 from emanata.recording.footage import Track
 
-SAME_FACE = 0.35
+SAME_FACE = 0.2  # cosine distance between portraits
 
 
 class FaceGallery:
@@ -21,7 +22,7 @@ class FaceGallery:
         for track in sorted(tracks, key=lambda track: -len(track.times)):
             if track.id not in self._numbers:
                 beside = {self._numbers.get(other.id) for other in tracks if _at_once(track, other)}
-                self._numbers[track.id] = self._number(portrait(track.look), beside)
+                self._numbers[track.id] = self._number(_portrait(track.look), beside)
         faces = defaultdict(list)
         for track in sorted(tracks, key=lambda track: track.times[0]):
             faces[self._numbers[track.id]].append(track)
@@ -36,9 +37,10 @@ class FaceGallery:
         return len(self._portraits) - 1
 
 
-def portrait(look: np.ndarray) -> np.ndarray:
-    """A unit vector that ignores brightness and contrast."""
-    values = (look - look.mean()).ravel()
+def _portrait(look: np.ndarray) -> np.ndarray:
+    """A unit vector that ignores brightness and contrast, and plays down broad shading."""
+    detail = look - 0.7 * cv2.GaussianBlur(look, (0, 0), 3)
+    values = (detail - detail.mean()).ravel()
     return values / (np.linalg.norm(values) + 1e-6)
 
 

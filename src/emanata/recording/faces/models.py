@@ -13,7 +13,7 @@ import numpy as np
 
 from emanata.errors import ModelError
 from emanata.pretrained import download_file
-from emanata.recording.threads import thread_count
+from emanata.pretrained.threads import thread_count
 
 log = logging.getLogger(__name__)
 

@@ -1,24 +1,120 @@
-"""Which face speaks a line."""
+"""Which face speaks a line, if any.
+
+Each face in view gets log-odds against "none of them": from how its mouth follows this line, from how it
+followed the same speaker's other lines, which settles the short ones, and a little from its prominence.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import log_softmax, logsumexp, softmax
 
-from emanata.recording.footage import Track
-from emanata.script import Face
+from emanata.progress import track as progress
+from emanata.recording.faces.identity import FaceGallery
+from emanata.recording.faces.synchrony import (
+    DELAYS,
+    LOG_DELAY_PRIOR,
+    shows_syllables,
+    speaking_evidence,
+    vowel_loudness,
+)
+from emanata.recording.footage import Track, tracks_between
+from emanata.recording.media import Media
+from emanata.script import Face, Line
+
+IN_VIEW = 1.0  # log-odds that the most prominent face is the speaker, before its mouth is considered
+MOST_FROM_OTHER_LINES = 3.0  # so that a clear line overrules a wrong speaker label
+LEAST_CONFIDENCE = 0.5
 
 
-def speaking_tracks(tracks: list[Track], audio: np.ndarray | None, start: float) -> list[Track]:
-    return sorted(tracks, key=lambda track: -track.position[:, 2].sum())[:1]
+@dataclass(frozen=True)
+class _Candidate:
+    face: Face
+    prominence: float
+    evidence: np.ndarray
 
 
-def tracks_at(face: Face, tracks: list[Track]) -> list[Track]:
-    return tracks[:1]
+def link_faces(media: Media, lines: Sequence[Line]) -> None:
+    """Set `face` on each line that a face in view speaks."""
+    gallery = FaceGallery()
+    candidates = []
+    for line in progress(lines, "Matching faces to voices", unit="line"):
+        start, end = media.span(line)
+        candidates.append(_candidates(media, gallery.by_face(tracks_between(media, start, end)), start, end))
+    totals: dict[tuple[str | None, int], np.ndarray] = defaultdict(lambda: np.zeros(len(DELAYS)))
+    for line, faces in zip(lines, candidates, strict=True):
+        for one in faces:
+            totals[line.speaker, one.face.track] += one.evidence
+    for line, faces in zip(lines, candidates, strict=True):
+        others = [bool(line.speaker) * (totals[line.speaker, one.face.track] - one.evidence) for one in faces]
+        line.face = _choose(faces, others)
 
 
-def record_face(number: int, tracks: list[Track], confidence: float | None) -> Face:
+def speaking_tracks(media: Media, start: float, end: float, *, spoken: bool) -> list[Track]:
+    """The face of one stretch taken alone. Where nothing is `spoken`, that is the prominent one."""
+    faces = FaceGallery().by_face(tracks_between(media, start, end))
+    candidates = _candidates(media, faces, start, end, spoken)
+    chosen = _choose(candidates, [np.zeros(len(DELAYS))] * len(candidates))
+    return faces[chosen.track] if chosen else []
+
+
+def record_face(number: int, tracks: list[Track]) -> Face:
     """A face as the script keeps it: a box for each half second, and at both ends of each track."""
     times, boxes = [], []
     for track in tracks:
         rows = np.unique([*np.unique(track.times * 2 // 1, return_index=True)[1], len(track.times) - 1])
         times += track.times[rows].round(3).tolist()
         boxes += track.boxes[rows].clip(0).round().astype(int).tolist()
-    return Face(track=number, times=times, boxes=boxes, confidence=confidence)
+    return Face(track=number, times=times, boxes=boxes)
+
+
+def tracks_at(face: Face, tracks: list[Track]) -> list[Track]:
+    """The tracks that a script's boxes point at. They may be a person's correction, so near is enough."""
+    if not face.times:
+        return []
+    boxes, matching = np.array(face.boxes), []
+    for track in tracks:
+        nearest = np.abs(track.times[:, None] - face.times).argmin(axis=1)
+        marked = np.abs(track.times - np.take(face.times, nearest)) < 0.01
+        # Boxes that we wrote stand on the track's own sightings; between them lies another shot's face.
+        rows = marked if marked.any() or face.confidence is not None else ~marked
+        centres, around = track.position[rows, :2], boxes[nearest[rows]]
+        if rows.any() and np.all((around[:, :2] <= centres) & (centres <= around[:, 2:]), 1).mean() > 0.5:
+            matching.append(track)
+    return matching
+
+
+def _candidates(
+    media: Media, faces: dict[int, list[Track]], start: float, end: float, spoken: bool = True
+) -> list[_Candidate]:
+    judged = {number for number, tracks in faces.items() if spoken and shows_syllables(tracks)}
+    loudness = vowel_loudness(media, start, end) if judged else None
+    exposure = {number: sum(t.position[:, 2].sum() for t in tracks) for number, tracks in faces.items()}
+    return [
+        _Candidate(
+            record_face(number, tracks),
+            math.log(exposure[number] / max(exposure.values())),
+            speaking_evidence(tracks, loudness) if loudness and number in judged else np.zeros(len(DELAYS)),
+        )
+        for number, tracks in faces.items()
+    ]
+
+
+def _choose(candidates: list[_Candidate], from_other_lines: list[np.ndarray]) -> Face | None:
+    odds = [_log_odds(one, others) for one, others in zip(candidates, from_other_lines, strict=True)]
+    chances = softmax([*odds, 0.0])
+    best = int(chances.argmax())
+    if best == len(candidates) or chances[best] < LEAST_CONFIDENCE:
+        return None
+    return candidates[best].face.model_copy(update={"confidence": round(float(chances[best]), 3)})
+
+
+def _log_odds(candidate: _Candidate, from_other_lines: np.ndarray) -> float:
+    # The other lines say both whether this is the speaker's face and how far its sound is delayed.
+    by_delay = log_softmax(LOG_DELAY_PRIOR) + from_other_lines
+    habit = np.clip(logsumexp(by_delay), -MOST_FROM_OTHER_LINES, MOST_FROM_OTHER_LINES)
+    delay = log_softmax(by_delay if habit > 0 else LOG_DELAY_PRIOR)
+    return float(IN_VIEW + candidate.prominence + habit + logsumexp(delay + candidate.evidence))

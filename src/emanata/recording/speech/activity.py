@@ -26,6 +26,10 @@ class Stretch:
     def end(self) -> float:
         return self.start + len(self.audio) / SAMPLE_RATE
 
+    def part(self, start: float, end: float) -> "Stretch":
+        first, stop = (max(0, round((time - self.start) * SAMPLE_RATE)) for time in (start, end))
+        return Stretch(start, self.audio[first:stop])
+
 
 def speech_stretches(media: Media, start: float, end: float) -> Iterator[Stretch]:
     held = np.zeros(0, np.float32)

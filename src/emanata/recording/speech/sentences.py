@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from emanata.recording.speech.activity import Stretch
 from emanata.recording.speech.whisper import Heard
 from emanata.script import Line, Word
 
@@ -19,13 +20,14 @@ def ends_sentence(word: str) -> bool:
     return bool(_STOP.search(word)) and not _ABBREVIATION.fullmatch(word.strip())
 
 
-def split_phrases(words: list[Heard]) -> Iterator[list[Heard]]:
-    """The words of one stretch of speech, cut after each sentence."""
-    first = 0
+def split_phrases(stretch: Stretch, words: list[Heard]) -> Iterator[tuple[list[Heard], Stretch]]:
+    """A stretch of speech cut after each sentence: the words of each part, and its sound."""
+    first, start = 0, stretch.start
     for stop, word in enumerate(words, 1):
         if ends_sentence(word.text) or stop == len(words):
-            yield words[first:stop]
-            first = stop
+            end = stretch.end if stop == len(words) else (word.end + words[stop].start) / 2
+            yield words[first:stop], stretch.part(start, end)
+            first, start = stop, end
 
 
 def join_phrases(phrases: Sequence[list[Heard]], speakers: Sequence[str | None]) -> list[Line]:
@@ -37,11 +39,11 @@ def join_phrases(phrases: Sequence[list[Heard]], speakers: Sequence[str | None])
         else:
             sentences.append((speaker, list(phrase)))
     parts = [(speaker, part) for speaker, words in sentences for part in _bounded(words)]
-    spoken = [(speaker, part) for speaker, part in parts if any(map(str.isalnum, text_of(part)))]
-    return [_line(str(number), speaker, part) for number, (speaker, part) in enumerate(spoken)]
+    spoken = [(speaker, part) for speaker, part in parts if any(map(str.isalnum, _text(part)))]
+    return [spoken_line(str(number), speaker, part) for number, (speaker, part) in enumerate(spoken)]
 
 
-def text_of(words: Sequence[Heard]) -> str:
+def _text(words: Sequence[Heard]) -> str:
     return "".join(word.text for word in words).strip()
 
 
@@ -66,11 +68,11 @@ def _bounded(words: list[Heard]) -> Iterator[list[Heard]]:
     yield from _bounded(words[cut:])
 
 
-def _line(line_id: str, speaker: str | None, words: list[Heard]) -> Line:
+def spoken_line(line_id: str, speaker: str | None, words: list[Heard]) -> Line:
     return Line(
         id=line_id,
         speaker=speaker,
-        text=text_of(words),
+        text=_text(words),
         start=words[0].start,
         end=words[-1].end,
         words=[Word(text=word.text.strip(), start=word.start, end=word.end) for word in words],

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -35,6 +36,12 @@ class Transcriber:
                     words = self._hear([stretch])[0]
                 if words:
                     yield stretch, words
+
+    def find_language(self, media: Media, start: float) -> None:
+        """Listen to the first speech after `start`, for when the words are known already."""
+        if self._language is None:
+            for window in islice(_windows(speech_stretches(media, start, media.duration)), 1):
+                self._hear(window)
 
     def _hear(self, window: list[Stretch]) -> list[list[Heard]]:
         found = recognise(np.concatenate([part.audio for part in window]), self._model, self._language)

@@ -2,9 +2,6 @@
 
 import functools
 import hashlib
-import logging
-import tempfile
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,21 +11,19 @@ import numpy as np
 from emanata import cache
 from emanata.errors import EmanataError, ModelError
 from emanata.pretrained import hub_model
+from emanata.pretrained.converted import WEIGHTS, converted
 from emanata.pretrained.download import TRANSFORMERS_FILES
+from emanata.pretrained.threads import thread_count
 from emanata.recording.media import SAMPLE_RATE
-from emanata.recording.threads import thread_count
-
-log = logging.getLogger(__name__)
 
 SIZES = {name: f"openai/whisper-{name}" for name in ("tiny", "base", "small", "medium")}
 SIZES |= {f"{name}.en": f"{repository}.en" for name, repository in SIZES.items()}
 SIZES |= {"large": "openai/whisper-large-v3", "turbo": "openai/whisper-large-v3-turbo"}
 SIZES |= {name: f"openai/whisper-{name}" for name in ("large-v2", "large-v3", "large-v3-turbo")}
 
-_CONVERTED = "model.bin"
-_KEPT = ["tokenizer.json", "preprocessor_config.json"]
+_ENGLISH_ODDS = 10
 _LOOPING = 2.4  # text that compresses by more than this is the decoder repeating itself
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ class Recognition:
 def recognise(audio: np.ndarray, model: str, language: str | None) -> Recognition:
     """The words in at most 30 seconds of speech."""
     folder = model_folder(model)
-    name = cache.key(_digest(audio), cache.file_digest(folder / _CONVERTED), language, _VERSION)
+    name = cache.key(_digest(audio), cache.file_digest(folder / WEIGHTS), language, _VERSION)
     found = cache.cached("words", name, lambda: _recognise(load_whisper(folder), audio, language))
     rows = zip(found["text"].tolist(), found["numbers"].tolist(), strict=True)
     words = [Heard(text, *numbers) for text, numbers in rows]
@@ -72,14 +67,12 @@ def language_code(language: str | None) -> str | None:
 
 def model_folder(name: str) -> Path:
     """The CTranslate2 form of a size, a name on Hugging Face or a folder, converted once if need be."""
-    source = hub_model(SIZES.get(name, name), (*TRANSFORMERS_FILES, _CONVERTED))
-    if (source / _CONVERTED).is_file():
-        return source
-    stamps = [(file.name, file.stat().st_mtime_ns) for file in sorted(source.glob("*"))]
-    folder = cache.root() / "models" / "whisper" / cache.key(source.resolve(), stamps)
-    if not folder.is_dir():
-        _convert(name, source, folder)
-    return folder
+    if name not in SIZES and "/" not in name and not Path(name).is_dir():
+        raise ModelError(
+            f"no speech model {name!r}; give a folder, a name on Hugging Face or one of {', '.join(SIZES)}"
+        )
+    source = hub_model(SIZES.get(name, name), (*TRANSFORMERS_FILES, WEIGHTS))
+    return converted(source, name, ("tokenizer.json", "preprocessor_config.json"))
 
 
 @functools.lru_cache(maxsize=1)
@@ -92,29 +85,13 @@ def load_whisper(folder: Path) -> Any:
         raise ModelError(f"could not load the speech model in {folder} ({error})") from error
 
 
-def _convert(name: str, source: Path, folder: Path) -> None:
-    from ctranslate2.converters import TransformersConverter
-    from transformers.utils import logging as transformers_logging
-
-    log.info("Preparing the speech model %s (once)", name)
-    transformers_logging.disable_progress_bar()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        converter = TransformersConverter(str(source), copy_files=_KEPT)
-        try:
-            converted = Path(converter.convert(f"{scratch}/model", quantization="int8"))
-        except (OSError, ValueError) as error:
-            raise ModelError(f"{name} is not a Whisper model; the sizes are {', '.join(SIZES)}") from error
-        with suppress(OSError):  # another process got there first
-            converted.rename(folder)
-
-
 def _recognise(model: Any, audio: np.ndarray, language: str | None) -> cache.Arrays:
     from faster_whisper import BatchedInferencePipeline
 
+    language, probability = (language, 1.0) if language else _detect_language(model, audio)
     # Whisper's own cure for a loop is sampling, which would give other words on each run.
     for banned_repeat in (0, 4):
-        found, info = BatchedInferencePipeline(model).transcribe(
+        found, _ = BatchedInferencePipeline(model).transcribe(
             audio,
             language=language,
             clip_timestamps=[{"start": 0, "end": len(audio) / SAMPLE_RATE}],
@@ -130,9 +107,18 @@ def _recognise(model: Any, audio: np.ndarray, language: str | None) -> cache.Arr
     return {
         "text": np.array([word.word for word in words], str),
         "numbers": np.array([(word.start, word.end, word.probability) for word in words]),
-        "language": np.array(info.language),
-        "language_probability": np.array(info.language_probability),
+        "language": np.array(language),
+        "language_probability": np.array(probability),
     }
+
+
+def _detect_language(model: Any, audio: np.ndarray) -> tuple[str, float]:
+    if not model.model.is_multilingual:
+        return "en", 1.0
+    chances = dict(model.detect_language(audio)[2])
+    # A few English words in an accent are often taken, half-heartedly, for another language.
+    language = max(chances, key=lambda code: chances[code] * (_ENGLISH_ODDS if code == "en" else 1))
+    return language, chances[language]
 
 
 def _digest(audio: np.ndarray) -> str:

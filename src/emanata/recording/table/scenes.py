@@ -7,19 +7,24 @@ from emanata.errors import InputError
 from emanata.progress import track
 from emanata.recording.media import Media, probe
 from emanata.recording.options import RecordingOptions
+from emanata.recording.speech.sentences import spoken_line
+from emanata.recording.speech.transcription import Transcriber
+from emanata.recording.speech.whisper import language_code
 from emanata.recording.table.rows import Row, refuse_rows, table_file
 from emanata.script import Line, Scene, Script
 
+DEFAULTS = RecordingOptions()
+
 
 def table_script(
-    path: Path, rows: list[Row], options: RecordingOptions | None = None, transcribe: bool = True
+    path: Path, rows: list[Row], options: RecordingOptions = DEFAULTS, transcribe: bool = True
 ) -> Script:
     """A line per row, whose id is the row's number.
 
     Rows with the same file are a scene. Without a file, so are those with the same video; the rest
     stand alone. Every file is checked before the rows that lack text are transcribed.
     """
-    options, table = options or RecordingOptions(), table_file(path)
+    table = table_file(path)
     media = _probe_files(path, rows)
     groups: dict[Path | str | int, list[Row]] = defaultdict(list)
     for row in rows:
@@ -33,9 +38,13 @@ def table_script(
         else:
             name = key if isinstance(key, str) else f"row-{key}"
             scene = Scene(id=name, source=table, kind="text", lines=lines)
-        scene.series, scene.language = series, options.language
+        scene.series, scene.language = series, language_code(options.language)
         scenes.append(scene)
     _make_ids_unique(scenes)
+    if transcribe:
+        unwritten = [scene for scene in scenes if scene.kind == "recording" and scene.dialogue != scene.lines]
+        for scene in track(unwritten, "Transcribing", unit="clip"):
+            _transcribe(scene, media[scene.source], options)
     return Script(scenes=scenes, cast=options.cast)
 
 
@@ -50,9 +59,22 @@ def _line(row: Row) -> Line:
     )
 
 
+def _transcribe(scene: Scene, media: Media, options: RecordingOptions) -> None:
+    transcriber = Transcriber(options.speech_model, options.language)
+    for line in scene.lines:
+        if not line.text and media.has_audio:
+            found = transcriber.transcribe(media, *media.span(line))
+            if words := [word for _, words in found for word in words]:
+                spoken = spoken_line(line.id, line.speaker, words)
+                line.text, line.words, line.confidence = spoken.text, spoken.words, spoken.confidence
+    scene.language = transcriber.language
+
+
 def _probe_files(path: Path, rows: list[Row]) -> dict[Path, Media]:
     media, faults = {}, []
-    for row in track([row for row in rows if row.file], "Checking clips", unit="clip"):
+    for row in track(rows, "Checking clips", unit="row"):
+        if row.file is None:
+            continue
         try:
             media[row.file] = found = probe(row.file)
         except InputError as error:

@@ -1,0 +1,43 @@
+"""A voice as a unit vector: two prints of one person lie close together."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from emanata.pretrained import shipped
+from emanata.recording.media import SAMPLE_RATE
+
+MODEL = "voiceprint.onnx"
+WINDOW, HOP = 400, 160
+LEVEL = 0.05  # the root mean square that all speech is brought to
+PIECE = 2.0  # seconds, about what the model was trained on
+
+_SHORTEST = SAMPLE_RATE // 2
+
+
+def voiceprints(audio: np.ndarray) -> np.ndarray:
+    """A print for each piece of about `PIECE` seconds."""
+    pieces = np.array_split(audio, max(1, round(len(audio) / SAMPLE_RATE / PIECE)))
+    return np.concatenate(
+        [_session().run(None, {"power": power_spectrum(piece)[None]})[0] for piece in pieces]
+    )
+
+
+def power_spectrum(audio: np.ndarray) -> np.ndarray:
+    """The model's input, (frames, 201), the same at any loudness."""
+    audio = np.resize(audio, max(len(audio), _SHORTEST))
+    audio = audio * (LEVEL / (audio.std() + 1e-9))
+    frames = sliding_window_view(np.pad(audio, WINDOW // 2), WINDOW)[::HOP]
+    return np.abs(fft.rfft(frames * np.hanning(WINDOW + 1)[:-1].astype(np.float32))) ** 2
+
+
+@functools.cache
+def _session() -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # each call is too small to share out
+    return onnxruntime.InferenceSession(shipped(MODEL), options)

@@ -1,0 +1,140 @@
+import pytest
+
+from emanata.errors import InputError
+from emanata.recording import RecordingOptions, read_recording, transcript_files
+from emanata.recording.subtitles import read_subtitles
+from emanata.script import Character
+from tests.recording.making import at_rate, plain, write_recording
+
+SRT = """1
+00:00:01,000 --> 00:00:02,500
+ADA: Who ate
+my <i>lunch</i>?
+
+2
+00:00:03,000 --> 00:00:04,000
+Bo (whispering): Meet me at 10:30.
+
+3
+00:00:05,000 --> 00:00:06,000
+42
+"""
+VTT = """WEBVTT - lunch
+
+STYLE
+::cue { color: red }
+
+opening
+00:01.000 --> 00:02.500 align:start
+<v.loud Ada>Who ate
+my <i>lunch</i>?</v>
+
+NOTE check this
+with the editor
+
+2
+00:03.000 --> 00:04.000
+<v Bo>Meet me at 10:30.
+
+00:05.000 --> 00:06.000
+42
+"""
+EXPECTED = [("Ada", "Who ate my lunch?", 1, 2.5), ("Bo", "Meet me at 10:30.", 3, 4), (None, "42", 5, 6)]
+
+
+def read(tmp_path, text, cast=None, encoding="utf-8"):
+    path = tmp_path / "clip.srt"
+    path.write_bytes(text.encode(encoding))
+    return read_subtitles(path, cast or {})
+
+
+def cues(*texts):
+    return "".join(f"{n}\n00:00:{n:02},000 --> 00:00:{n:02},900\n{text}\n\n" for n, text in enumerate(texts))
+
+
+@pytest.mark.parametrize(
+    "text", [SRT, VTT, SRT.replace("\n\n", "\n"), SRT.replace(",", "."), "Title\n\n" + SRT]
+)
+@pytest.mark.parametrize(
+    ("newline", "encoding"), [("\n", "utf-8"), (" \r\n", "utf-8-sig"), ("\r\n", "utf-16")]
+)
+def test_text_times_and_speakers(tmp_path, text, newline, encoding):
+    lines = read(tmp_path, text.replace("\n", newline), encoding=encoding)
+    assert [(line.speaker, line.text, line.start, line.end) for line in lines] == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "text", ["- ADA: Yes.\n- BO: Why?", "<v Ada>Yes.</v> <v Bo>Why?", ">> Ada: Yes.\nBo: Why?"]
+)
+def test_two_people_share_a_cue(tmp_path, text):
+    lines = read(tmp_path, cues(text))
+    assert [(line.speaker, line.text, line.end) for line in lines] == [
+        ("Ada", "Yes.", 0.45),
+        ("Bo", "Why?", 0.9),
+    ]
+
+
+def test_a_colon_in_speech_is_not_a_tag(tmp_path):
+    texts = [
+        "Remember: no running.",
+        "Here is the thing: I left.",
+        "Fine.",
+        "-5 degrees, and x < 3 > y.",
+        "Go.",
+    ]
+    assert [(line.speaker, line.text) for line in read(tmp_path, cues(*texts))] == [(None, t) for t in texts]
+
+
+def test_sounds_are_not_speech(tmp_path):
+    lines = read(tmp_path, cues("[door slams]", "♪ ♪", "(LAUGHS) Tom &amp; I (both) went.", "[Sighs] Oh."))
+    assert [(line.kind, line.speaker, line.text) for line in lines] == [
+        ("sound", None, "[door slams]"),
+        ("sound", None, "♪ ♪"),
+        ("speech", None, "Tom & I (both) went."),
+        ("speech", None, "Oh."),
+    ]
+
+
+def test_the_cast_settles_names(tmp_path):
+    lines = read(
+        tmp_path, cues("professor: Hello.", "[Professor] Again."), {"Ada": Character(aliases=["Professor"])}
+    )
+    assert [(line.speaker, line.text) for line in lines] == [("Ada", "Hello."), ("Ada", "Again.")]
+
+
+def test_rolling_captions_say_each_row_once(tmp_path):
+    rolling = cues("one<00:00:00.500><c> two</c>", "one two", "one two\nthree<00:00:02.500><c> four</c>")
+    assert [line.text for line in read(tmp_path, rolling)] == ["one two", "three four"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Ada: hello", "no subtitles"),
+        (SRT.replace("00:00:04,000", "00:00:0x"), "line 7: cannot read the times"),
+        (SRT.replace("00:00:04,000", "00:00:02,000"), "line 7: the subtitle ends before"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, cause):
+    with pytest.raises(InputError, match=f"clip.srt: {cause}"):
+        read(tmp_path, text)
+
+
+def test_subtitles_are_found_beside_in_a_folder_or_by_name(tmp_path):
+    source, folder = tmp_path / "a.b.mp4", tmp_path / "subtitles"
+    folder.mkdir()
+    assert transcript_files(source, RecordingOptions()) == []
+    beside, filed, named = tmp_path / "a.b.vtt", folder / "a.b.fr.srt", tmp_path / "other.srt"
+    for path in (beside, filed, named):
+        path.write_text(SRT)
+    assert transcript_files(source, RecordingOptions(transcripts=folder)) == [beside]
+    assert transcript_files(source, RecordingOptions(transcripts=folder, language="fr")) == [filed]
+    assert transcript_files(source, RecordingOptions(transcripts=named)) == [named]
+
+
+def test_subtitles_that_outlast_the_recording_are_reported(tmp_path):
+    path = write_recording(tmp_path / "clip.mp4", at_rate(lambda _: plain(9), 4))
+    path.with_suffix(".srt").write_text(SRT)
+    scene = read_recording(path, RecordingOptions(faces=False))
+    assert [line.speaker for line in scene.lines] == ["Ada", "Bo", None]
+    assert "after the recording ends" in scene.warnings[0]
