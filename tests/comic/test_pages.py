@@ -239,7 +239,8 @@ def test_scanned_pages_keep_their_own_resolution(tmp_path, kind):
 
 def vector_pdf(trailer=""):
     return (
-        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        "2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
         "3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 100]/Rotate 90>>endobj\n"
         f"trailer<</Root 1 0 R{trailer}>>\n%%EOF"
     ).encode()

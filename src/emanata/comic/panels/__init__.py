@@ -20,6 +20,8 @@ from emanata.script import Box, Panel
 __all__ = ["find_panels", "reading_order"]
 
 _LEAST_SIDE = 32
+# A webtoon's panels are as wide as the page, so its art reaches the usual size only when seen smaller.
+_WINDOW_SCALE = 0.72
 
 
 def find_panels(image: np.ndarray, *, rtl: bool = False, model: Path | None = None) -> list[Panel]:
@@ -28,10 +30,12 @@ def find_panels(image: np.ndarray, *, rtl: bool = False, model: Path | None = No
     A page where none is found, such as a blank one, is one panel without a confidence.
     """
     height, width = image.shape[:2]
-    found = in_windows(image, partial(detect, model=model)) if min(width, height) >= _LEAST_SIDE else []
+    parts = windows(width, height)
+    look = partial(detect, model=model, scale=_WINDOW_SCALE if len(parts) > 1 else 1)
+    found = in_windows(image, look) if min(width, height) >= _LEAST_SIDE else []
     if not found:
         return [Panel(box=(0, 0, width, height))]
-    _, _, across, down = windows(width, height)[0]
+    _, _, across, down = parts[0]
     cell = CELL * across / input_size(across, down)[0]
     boxes = [snapped(image, panel.box, reach=cell) for panel in found]
     return [

@@ -15,3 +15,8 @@ def shared(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     both = area(shared(a, b))
     return both / np.maximum(area(a) + area(b) - both, 1e-9)
+
+
+def contains(box: np.ndarray, points: np.ndarray) -> np.ndarray:
+    x, y = points.T
+    return (x > box[0]) & (y > box[1]) & (x < box[2]) & (y < box[3])

@@ -1,32 +1,45 @@
 """Run the network on a page, through onnxruntime."""
 
-import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from emanata.comic.panels.grid import input_size, resized
+from emanata.comic.panels.mending import mended
 from emanata.comic.panels.votes import Found, Votes, elect
 from emanata.errors import ModelError
 from emanata.pretrained import shipped
+from emanata.pretrained.threads import thread_count
 
 SHIPPED = shipped("panels.onnx")
 OUTPUTS = ["inside", "quality", "reach"]
 # Zoom, and whether mirrored. The views err in different places, and their votes are counted together.
 _VIEWS = ((0.9, False), (1.0, True), (1.15, False), (1.3, True))
+_BLANK_DEVIATION = 3
 
 
-def detect(image: np.ndarray, model: Path | None = None) -> list[Found]:
+def detect(image: np.ndarray, model: Path | None = None, scale: float = 1) -> list[Found]:
     """Boxes in pixels, in no order, for a page of ordinary proportions."""
     session = load(model)
     height, width = image.shape[:2]
     image = resized(image, input_size(width, height, zoom=2)) if width * height > 2e6 else image
-    views = [_view(session, image, zoom, mirrored) for zoom, mirrored in _VIEWS]
+    views = [_view(session, image, scale * zoom, mirrored) for zoom, mirrored in _VIEWS]
     places, boxes, areas, qualities = map(np.concatenate, zip(*views, strict=True))
-    elected = elect(Votes(places, boxes, areas / len(views), qualities))
-    return [Found(found.box * (width, height, width, height), found.confidence) for found in elected]
+    votes = Votes(places, boxes, areas / len(views), qualities)
+    drawn = [found for found in mended(elect(votes), votes) if not _is_blank(image, found.box)]
+    return [Found(found.box * (width, height, width, height), found.confidence) for found in drawn]
+
+
+def _is_blank(image: np.ndarray, box: np.ndarray) -> bool:
+    """A flat stretch of paper. A solid black panel is flat too, but has gutters beside it."""
+    runs_across = (box[2:] - box[:2]).max() > 0.94
+    margin = -0.1 * (box[2:] - box[:2]) if runs_across else 0.03
+    around = np.hstack([box[:2] - margin, box[2:] + margin]).clip(0, 1)
+    x0, y0, x1, y1 = (around * np.tile(image.shape[1::-1], 2)).astype(int)
+    return bool(cv2.meanStdDev(image[y0 : y1 + 1, x0 : x1 + 1])[1].max() < _BLANK_DEVIATION)
 
 
 def load(model: Path | None) -> Any:
@@ -42,8 +55,7 @@ def _session(path: Path, _modified: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
+    options.intra_op_num_threads = thread_count()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     not_ours = ModelError(f"{path}: not a panel model; make one with `emanata train panels`")

@@ -22,7 +22,7 @@ class Output(NamedTuple):
     reach: Tensor
     """(N, 4, H, W) cells from the cell's centre to its panel's left, top, right and bottom."""
     walls: list[Tensor]
-    """Per `Spread`, (N, 2, H, W): -log of the chance that a cell is joined to its left and upper neighbour."""
+    """Per `Spread`, (N, 2, H, W): -log of the chance that a cell joins its left and upper neighbour."""
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from emanata.comic.panels.boxes import area, iou
+from emanata.comic.panels.boxes import area, contains, iou
 
 _AGREE = 0.7
 """The overlap at which two cells are voting for the same panel."""
@@ -38,7 +38,7 @@ def elect(votes: Votes) -> list[Found]:
     """
     elected, spoken_for = [], np.zeros(len(votes.boxes), bool)
     for found, voters in sorted(_candidates(votes), key=lambda candidate: -candidate[0].confidence):
-        within = ((votes.places > found.box[:2]) & (votes.places < found.box[2:])).all(axis=1)
+        within = contains(found.box, votes.places)
         if votes.areas[voters].sum() > votes.areas[spoken_for & within].sum():
             elected.append(found)
             spoken_for |= voters
@@ -67,6 +67,13 @@ def _gather(votes: Votes, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         agree = iou(boxes, box) > _AGREE
         agree[seed] = True
         box = np.average(boxes[agree], axis=0, weights=qualities[agree] ** 4 + 1e-9)
+    box = _outline(votes.places[free[agree]], boxes[agree], qualities[agree])
     voters = np.zeros(len(votes.boxes), bool)
     voters[free[agree]] = True
     return box, voters
+
+
+def _outline(places: np.ndarray, boxes: np.ndarray, qualities: np.ndarray) -> np.ndarray:
+    """The voters' mean box. Each side trusts the cells near it, as lines in the art cut far ones short."""
+    distances = np.abs(np.tile(places, 2) - boxes)
+    return np.average(boxes, axis=0, weights=(qualities[:, None] ** 2 + 1e-9) / (distances + 0.02) ** 2)

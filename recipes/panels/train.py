@@ -1,0 +1,89 @@
+"""Train the shipped panel detector from nothing.
+
+python recipes/panels/train.py COMICS panels.onnx
+
+COMICS holds the sets mimi-eunice and pepper-carrot. Only their `train` splits are opened.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from art import CARTOON, PAINTED, load_art
+from compose import aged, compose
+from dice import Dice
+from export import export
+from layouts import SHAPES
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from emanata.comic.panels.grid import input_size, resized
+from emanata.comic.panels.network import PanelNet
+from emanata.comic.panels.training import Example, Trainer, pace
+from emanata.files import atomic
+
+BATCH, RATE = 4, 4e-3
+REAL = {"strip": (CARTOON, 0.12), "page": (PAINTED, 0.04)}
+
+
+def batch(art, dice):
+    kind = dice.weighted(page=50, strip=19, grid=7, single=11, spread=4, scroll=9)
+    size = input_size(dice.scale(*SHAPES[kind]), 1, zoom=dice.uniform(0.78, 1.0))
+    name, share = REAL.get(kind, (None, 0))
+    return [
+        real(art.pages[name], size, dice) if dice.chance(share) else compose(art, kind, size, dice)
+        for _ in range(BATCH)
+    ]
+
+
+def real(pages, size, dice):
+    page, boxes = dice.choice(pages)
+    image, boxes = resized(page, size), boxes * np.tile(np.divide(size, page.shape[1::-1]), 2)
+    if dice.chance(0.5):
+        image, boxes = cv2.flip(image, 1), boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [size[0], 0, size[0], 0]
+    return Example.from_boxes(aged(image, dice), boxes)
+
+
+def train(comics, steps, checkpoint):
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    network, first = PanelNet(), 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        network.load_state_dict(saved["network"])
+        first = saved["step"]
+    art, dice, trainer = load_art(comics, Dice(0)), Dice(first), Trainer(network, RATE)
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True)
+    losses = []
+    for step in range(first + 1, steps + 1):
+        # A batch has one shape of page, so its statistics are lopsided: finish on the running ones.
+        network.train(step < 0.85 * steps)
+        losses.append(trainer.step(batch(art, dice), pace(step / steps)))
+        average.update_parameters(network)
+        if step % 100 == 0:
+            print(
+                f"step {step}: loss {np.mean(losses[-100:]):.3f}, {time.process_time():.0f} CPU s", flush=True
+            )
+            with atomic(checkpoint) as scratch:
+                torch.save(
+                    {"network": network.state_dict(), "average": average.module.state_dict(), "step": step},
+                    scratch,
+                )
+    return average.module
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("comics", type=Path)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--steps", type=int, default=5400)
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    network = train(arguments.comics, arguments.steps, arguments.output.with_suffix(".checkpoint"))
+    export(network, arguments.output)
+
+
+if __name__ == "__main__":
+    main()
