@@ -1,4 +1,4 @@
-"""Transformers models in CTranslate2's 8-bit form, which is a quarter of the memory and quicker on a laptop."""
+"""Transformers models in the 8-bit form of CTranslate2: a quarter of the memory, and quicker."""
 
 import logging
 import tempfile
@@ -15,7 +15,7 @@ WEIGHTS = "model.bin"
 
 
 def converted(source: Path, name: str, kept_files: Sequence[str] = ()) -> Path:
-    """The folder of the model in `source`, converted once into the cache unless it is in that form already."""
+    """The model in `source`, converted once into the cache unless it is in that form already."""
     if (source / WEIGHTS).is_file():
         return source
     stamps = [(file.name, file.stat().st_mtime_ns) for file in sorted(source.glob("*"))]
