@@ -71,7 +71,7 @@ def _outlines(ink: np.ndarray, inside: np.ndarray, lettered: np.ndarray, thickne
     count, labels = cv2.connectedComponents(ink.view(np.uint8))
     area = np.bincount(labels[ink], minlength=count)
     outside = np.bincount(labels[ink & (lettered == 0)], minlength=count)
-    passing = outside > 0.25 * area
+    passing = outside > np.minimum(0.25 * area, thickness)
     depth = cv2.distanceTransform(np.pad(inside, 1), cv2.DIST_C, 3)[1:-1, 1:-1]
     return (_spread(passing[labels], 1) > 0) & (depth <= thickness * _MARGIN / (1 + 2 * _MARGIN) + 1)
 

@@ -43,6 +43,8 @@ def align(utterances: list[Utterance], balloons: list[Balloon], panels: int) -> 
     taken = {row for run in claimed.values() for row in run}
     others = _parts(balloons, [row for row in rows if row not in taken])
     others = [balloon for balloon in others if not _absorb(balloon, placed)]
+    for part in (part for one in placed for part in one.balloons):
+        part.kind = part.kind or "sign"  # it looked like art, but the transcript knows it for lettering
     _set_panels(placed, others, panels)
     return _interleaved(placed, others, rows)
 

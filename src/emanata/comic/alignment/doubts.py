@@ -13,20 +13,27 @@ def settled(utterances: list[Utterance], page: str) -> list[Utterance]:
     for utterance in utterances:
         if utterance.with_asides and _is_lettered(utterance.with_asides, utterance.text, page):
             utterance = replace(utterance, text=utterance.with_asides)
-        if utterance.label and result and result[-1].kind != "sound":
-            labelled = f"{utterance.label}: {utterance.text}"
-            if _is_lettered(
-                f"{result[-1].text[-12:]} {labelled}", f"{result[-1].text[-12:]} {utterance.text}", page
-            ):
-                result[-1] = replace(result[-1], text=f"{result[-1].text} {labelled}")
-                continue
         if utterance.bare and likeness(spelling(utterance.text), page) < 0.8:
             continue
-        if utterance.bare and utterance.speaker and result and result[-1].speaker == utterance.speaker:
-            result[-1] = replace(result[-1], text=f"{result[-1].text} {utterance.text}")
+        more = _continuation(result[-1], utterance, page) if result else None
+        if more:
+            result[-1] = replace(result[-1], text=f"{result[-1].text} {more}")
         else:
             result.append(utterance)
     return result
+
+
+def _continuation(before: Utterance, utterance: Utterance, page: str) -> str | None:
+    """The words to add to the utterance before, if this is only more of it."""
+    if utterance.label:
+        end, start = before.text[-14:], utterance.text[:14]
+        if _is_lettered(f"{end} {utterance.label} {start}", f"{end} {start}", page):
+            return f"{utterance.label}: {utterance.text}"
+    return (
+        utterance.text
+        if utterance.bare and utterance.speaker and utterance.speaker == before.speaker
+        else None
+    )
 
 
 def likeness(part: str, whole: str) -> float:

@@ -62,7 +62,8 @@ def _is_art(balloon: Balloon, around: Surround, east_asian: bool) -> bool:
         return True
     if len(letters) <= 3 and not re.search(r"[.?!…]$", text) and not (around.closed and is_east_asian(text)):
         return set(letters) <= set("01iIloOxXuUvVwWmMcC8") or len(letters) == 1 or balloon.confidence < 0.85
-    return balloon.confidence < 0.6
+    plain = balloon.rows[0].strip.paper or around.clear > 0.8
+    return balloon.confidence < (0.6 if plain else 0.75)
 
 
 def _is_credit(balloon: Balloon, framed: bool) -> bool:

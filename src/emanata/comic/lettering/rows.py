@@ -44,8 +44,11 @@ def with_lone_i(image: np.ndarray, row: Row) -> Row:
 
 
 def split_shared(image: np.ndarray, rows: list[Row]) -> list[Row]:
-    """Part each row that has a wide gap, in line with a gap in the row above or below."""
+    """Part each row at a gap that is wider than a space and in line with a gap in the row above or below."""
     gaps = {row: _gaps(image, row) for row in rows if not row.turns and abs(row.strip.angle) < 5}
+    widths = [(right - left) / row.size for row, found in gaps.items() for _, left, right in found]
+    wide = max(0.85, 1.35 * float(np.median(widths or [0])))
+    gaps = {row: [gap for gap in found if gap[2] - gap[1] > wide * row.size] for row, found in gaps.items()}
     result = []
     for row in rows:
         near = [other for other in gaps if other is not row and _is_stacked(row, other)]
@@ -69,12 +72,12 @@ def _is_stacked(row: Row, other: Row) -> bool:
 
 
 def _gaps(image: np.ndarray, row: Row) -> list[tuple[int, float, float]]:
-    """Each gap much wider than a space: the index of the letter after it, and its edges on the page."""
+    """Each gap between words: the index of the letter after it, and its edges on the page."""
     ink = _ink(image, row)
     width, inked = ink.shape[1], np.flatnonzero(ink[2:-2].any(axis=0))
     places = [(row.position(one) * width, index) for index, one in enumerate(row.letters) if one.text != " "]
     gaps = {}
-    for gap in np.flatnonzero(np.diff(inked) > 0.85 * _HEIGHT):
+    for gap in np.flatnonzero(np.diff(inked) > 0.4 * _HEIGHT):
         left, right = inked[gap] + 1, inked[gap + 1]
         after = next((index for place, index in places if place > (left + right) / 2), places[0][1])
         if after != places[0][1]:

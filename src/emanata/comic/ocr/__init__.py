@@ -10,7 +10,7 @@ from emanata.comic.ocr.strip import Strip
 __all__ = ["PLAIN", "Letter", "Row", "Strip", "read_rows", "unlike"]
 
 
-def read_rows(image: np.ndarray) -> list[Row]:
+def read_rows(image: np.ndarray, closely: bool = False) -> list[Row]:
     """Every row in which something could be read, however doubtfully."""
-    rows = (read_strip(image, strip) for strip in fit_strips(image, find_strips(image)))
+    rows = (read_strip(image, strip) for strip in fit_strips(image, find_strips(image, closely)))
     return [row for row in rows if row.text]

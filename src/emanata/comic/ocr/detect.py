@@ -17,8 +17,9 @@ _MOST_ZOOM = 2.5
 _GROW = 1.5
 
 
-def find_strips(image: np.ndarray) -> list[Strip]:
-    scale = _quick_scale(*image.shape[:2])
+def find_strips(image: np.ndarray, closely: bool = False) -> list[Strip]:
+    """`closely` takes the first look at nearly twice the size, for faint or tiny lettering."""
+    scale = _quick_scale(*image.shape[:2]) * (1.8 if closely else 1)
     chances = _chances(image, scale)
     blobs = [blob for blob in _blobs(chances, _EDGE) if blob.mean > _LEAST]
     clear = [_strip(blob, scale) for blob in blobs if blob.is_clear]

@@ -51,6 +51,8 @@ def _fit(image: np.ndarray, strip: Strip) -> list[Strip]:
         return []
     (top, bottom), (rows, columns) = band, ink.shape
     runs = _runs(_marks(labels, shapes, top, bottom), bottom - top, columns - _BESIDE)
+    if sum(right - left for left, right in runs) < columns - 2 * _BESIDE - 2.2 * _HEIGHT and len(runs) < 2:
+        runs = [(_BESIDE, columns - _BESIDE)]  # a word that touches the outline was taken for part of it
     view = replace(view, paper=paper)
     return [view.part(left / columns, top / rows, right / columns, bottom / rows) for left, right in runs]
 
@@ -153,7 +155,8 @@ def _same_row(kept: Strip, strip: Strip) -> bool:
         small = strip.width < kept.width + 2 * kept.height and strip.height < 3 * kept.height
         return small and abs(along) < kept.width / 2 and abs(across) < 0.3 * kept.height
     level = abs(across) < 0.4 * min(kept.height, strip.height)
-    return level and abs(along) < (kept.width + strip.width) / 2
+    alike = 0.6 < kept.height / strip.height < 1.6 and abs(kept.angle - strip.angle) < 5
+    return level and alike and abs(along) < (kept.width + strip.width) / 2
 
 
 def _joined(kept: Strip, strip: Strip) -> Strip:

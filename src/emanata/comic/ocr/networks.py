@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from emanata.pretrained.threads import thread_count
+
 ROW_HEIGHT = 48
 """The height in pixels at which the recogniser reads a row."""
 STEP = 8
@@ -52,7 +54,7 @@ def _session(name: str) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
+    options.intra_op_num_threads = thread_count()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     path = files("rapidocr") / "models" / name
     return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])

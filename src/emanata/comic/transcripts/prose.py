@@ -5,6 +5,7 @@ first, so no parser is needed to find it.
 """
 
 import re
+from dataclasses import replace
 
 from emanata.comic.transcripts.utterance import Utterance
 from emanata.script import NARRATOR
@@ -22,9 +23,7 @@ VERB = re.compile(rf"\b(?:{'|'.join(_FORMS)})\b", re.IGNORECASE)
 
 _QUOTE = re.compile(r"\"([^\"]+)(?:\"|$)|(?<!\w)'(?=\S)(.+?[.,!?…-])'(?!\w)")
 _SENTENCE = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\b[A-Z])[.!?]+\s+")
-_CLAUSE = re.compile(
-    r";|\b(?:while|when|as|but|until|before|after|because|so|then|and|who)\b|,", re.IGNORECASE
-)
+_JOINT = re.compile(r"([;,]|\b(?:while|when|as|but|until|before|after|because|so|then|and)\b)")
 _NAME = (
     r"(?:(?:Mr|Mrs|Ms|Dr|Prof)\.? )?[A-ZÀ-Þ][\w-]*(?:\.[A-Z]\.?)*(?: (?:[A-ZÀ-Þ][\w-]*|#?\d+))*(?:'s [a-z]+)?"
 )
@@ -35,6 +34,7 @@ _OPENER = re.compile(
     r"|panel|\w{2,}ing)\b",
     re.IGNORECASE,
 )
+_NAMING = re.compile(r"\b(called|named|(en)?titled|labell?ed|marked|words?) $")
 _WRITING = re.compile(
     r"\b(sign|label|poster|banner|headline|note|shirt|screen|box|book|title)$", re.IGNORECASE
 )
@@ -57,6 +57,11 @@ def parse_prose(text: str, names: frozenset[str] = frozenset()) -> list[Utteranc
         for sentence in earlier:
             subject = _subject(sentence, names, opening=True) or subject
         tag = _SENTENCE.split(between[index + 1] + " ")
+        if _NAMING.search(lead):
+            continue
+        if utterances and utterances[-1].text.endswith(",") and not earlier and _is_tag(lead):
+            utterances[-1] = replace(utterances[-1], text=f"{utterances[-1].text} {said}")
+            continue
         if VERB.search(lead) or lead.rstrip().endswith((":", ",")):
             subject = _subject(lead, names) or subject
         elif VERB.search(tag[0]) and (len(tag) > 1 or index + 1 == len(quotes) or said.endswith(",")):
@@ -68,6 +73,11 @@ def parse_prose(text: str, names: frozenset[str] = frozenset()) -> list[Utteranc
             subject = _subject(lead, names) or subject
         utterances.append(_utterance(subject, said))
     return utterances
+
+
+def _is_tag(lead: str) -> bool:
+    """Whether this is the `Rob snaps,` that interrupts one speech."""
+    return len(VERB.findall(lead)) == 1 and not re.search(r"\b(and|but|while)\b", lead)
 
 
 def _utterance(subject: str | None, said: str) -> Utterance:
@@ -87,25 +97,17 @@ def _subject(sentence: str, names: frozenset[str], opening: bool = False) -> str
     """Who does the speaking, or with `opening` who the sentence is about. None for a pronoun."""
     verbs = list(VERB.finditer(sentence))
     head = sentence[: verbs[-1].start()] if verbs and not opening else sentence
-    breaks = list(_CLAUSE.finditer(head))
-    starts = [(0, "")] + [(found.end(), found[0].lower()) for found in breaks]
-    ends = [found.start() for found in breaks] + [len(head)]
+    if not opening and (relative := re.search(rf"({_NAME}|{_ROLE}),? who $", head)):
+        return _noun(relative[1], names)
+    parts = ["", *_JOINT.split(head), ""]
     subject = None
-    for (start, joint), end in zip(starts, ends, strict=True):
-        clause = head[start:end].strip()
-        if joint == "who" and not opening:
-            if head.rstrip()[-1:] != ",":  # `Rob, who is tired, says` goes back to Rob anyway
-                before = re.search(rf"({_NAME}|{_ROLE})[ ,]*who$", head[:start])
-                subject = _noun(before[1], names) if before and end == len(head) else subject
-            continue
-        noun = _noun(clause, names)
-        # `Rob looks at Bucky and Satchel and says`: a name with no verb of its own is not a subject.
-        listed = subject and noun and clause.lower().endswith(noun.lower()) and head[end:].strip()
-        aside = subject and joint in ("while", "as", "when") and re.match(r"and\b", head[end:])
-        if noun and not listed and not aside:
+    for joint, clause, next_joint in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+        noun = _noun(clause.strip(), names)
+        # In `Rob looks at Bucky and Satchel and says`, a name with no verb of its own is no subject.
+        listed = noun and next_joint and clause.strip().lower().endswith(noun.lower())
+        passing = joint in ("while", "as", "when") and next_joint == "and"
+        if noun and not (subject and (listed or passing or opening)):
             subject = noun
-            if opening:
-                break
     return subject
 
 

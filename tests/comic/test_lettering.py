@@ -1,0 +1,147 @@
+"""Grouping, order and spelling, on made-up rows."""
+
+import numpy as np
+import pytest
+
+from emanata.comic.lettering import Balloon, language_of
+from emanata.comic.lettering.grouping import group_rows
+from emanata.comic.lettering.order import in_reading_order, panel_of
+from emanata.comic.lettering.rows import split_shared, with_lone_i, without_tails
+from emanata.comic.lettering.spelling import join_rows, mend
+from emanata.comic.ocr import Row, Strip
+from tests.comic.lettered import make_row
+
+
+@pytest.fixture
+def page():
+    return np.full((300, 400, 3), 255, np.uint8)
+
+
+def grouped(page, rows):
+    return [balloon.text for balloon in group_rows(page, rows)]
+
+
+def column(text, x, size=16):
+    row = make_row(text)
+    return Row(Strip(x, 20 + size * len(text) / 2, size, size * len(text)), row.letters, row.plain, turns=1)
+
+
+def inked(page, row):
+    """Draw a block for each letter, where the row says that it stands."""
+    x0, y0, x1, y1 = row.box
+    for letter in row.letters:
+        if letter.text != " ":
+            x = round(x0 + row.position(letter) * (x1 - x0))
+            page[int(y0) : int(y1), x - 3 : x + 3] = 0
+    return row
+
+
+def test_a_wider_step_starts_a_new_balloon(page):
+    rows = [
+        make_row(text, 20, y) for text, y in [("I KNOW", 10), ("A PLACE.", 27), ("IT IS", 54), ("FAR.", 71)]
+    ]
+    assert grouped(page, rows) == ["I KNOW A PLACE.", "IT IS FAR."]
+
+
+def test_an_outline_parts_rows_that_distance_would_join(page):
+    rows = [make_row("GOOD MORNING", 20, 10), make_row("GOOD EVENING", 20, 29)]
+    assert len(grouped(page, rows)) == 1
+    page[25:27] = 0
+    assert len(grouped(page, rows)) == 2
+
+
+def test_a_tail_read_as_a_letter_does_not_bridge_two_balloons(page):
+    rows = [make_row("DO IT NOW.", 20, 10), make_row("1", 55, 24, size=18), make_row("NOT TODAY.", 20, 44)]
+    assert grouped(page, rows) == ["DO IT NOW.", "1", "NOT TODAY."]
+
+
+def test_columns_are_read_from_the_right_without_their_furigana(page):
+    rows = [column("行きます", 80), column("学校へ", 100), column("がっこう", 110, size=8)]
+    assert grouped(page, rows) == ["学校へ行きます"]
+
+
+def test_a_row_that_runs_across_two_balloons_is_parted(page):
+    rows = [make_row("WE HAVE", 20, 10), make_row("ARE YOU", 96, 10), make_row("TO STOP  SO SURE", 20, 27)]
+    parted = split_shared(page, [inked(page, row) for row in rows])
+    assert sorted(grouped(page, parted)) == ["ARE YOU SO SURE", "WE HAVE TO STOP"]
+
+
+def test_tails_are_trimmed_and_real_brackets_are_not():
+    assert [row.text for row in without_tails([make_row("/ WHY?)"), make_row("FINE. 1")])] == [
+        "WHY?",
+        "FINE.",
+    ]
+    assert [row.text for row in without_tails([make_row("(SORT"), make_row("OF)")])] == ["(SORT", "OF)"]
+
+
+def test_an_unread_upright_stroke_is_an_i(page):
+    row = inked(page, make_row("  KNOW", 20, 10))
+    page[10:22, 22:24] = 0
+    assert with_lone_i(page, row).text == "I KNOW"
+
+
+@pytest.mark.parametrize(
+    ("rtl", "expected"),
+    [
+        (False, ["left", "right", "low", "next", "caption"]),
+        (True, ["right", "left", "low", "next", "caption"]),
+    ],
+)
+def test_order_is_by_panel_then_by_height_then_by_direction(rtl, expected):
+    panels = [(0, 0, 200, 200), (210, 0, 400, 200)]
+    places = {"caption": (20, 220), "next": (250, 5), "low": (60, 100), "right": (130, 18), "left": (10, 20)}
+    balloons = [Balloon([make_row(text, *place)]) for text, place in places.items()]
+    for balloon in balloons:
+        balloon.panel = panel_of(balloon.box, panels)
+    assert [balloon.text for balloon in in_reading_order(balloons, panels, rtl)] == expected
+
+
+def test_an_inset_panel_claims_its_own_balloon():
+    assert panel_of((20, 20, 60, 40), [(0, 0, 400, 400), (10, 10, 100, 100)]) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [
+        (["SOME-", "THING ELSE"], "SOMETHING ELSE"),
+        (["an extra-", "ordinary day"], "an extraordinary day"),
+        (["A WELL-", "KNOWN FACT"], "A WELL-KNOWN FACT"),
+        (["W-", "WHAT?"], "W-WHAT?"),
+        (["WAIT --", "NO"], "WAIT -- NO"),
+        (["das Fahr-", "zeug"], "das Fahrzeug"),
+    ],
+)
+def test_words_are_rejoined_across_hyphens(rows, text):
+    assert join_rows(rows) == text
+
+
+@pytest.mark.parametrize(
+    ("read", "doubts", "mended"),
+    [
+        ("TEN MIÑUTES AGO", {5: "n", 6: "n"}, "TEN MINUTES AGO"),
+        ("THE HOSPXTAL", {8: "i"}, "THE HOSPITAL"),
+        ("EVERVTHING", None, "EVERYTHING"),
+        ("1 KNOW,YOU KNOW", None, "I KNOW, YOU KNOW"),
+        ("ITHINK SO", None, "I THINK SO"),
+        ("IN 1 HOUR OR 15", None, "IN 1 HOUR OR 15"),
+        ("Ask Zorblat in Brimlow", None, "Ask Zorblat in Brimlow"),
+        ("SEE WWW.EXAMPLE.COM", None, "SEE WWW.EXAMPLE.COM"),
+    ],
+)
+def test_misreadings_are_mended_and_names_and_numbers_are_left(read, doubts, mended):
+    assert mend([make_row(read, doubts=doubts)])[0].text == mended
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("WHAT IS THAT? YOU KNOW IT.", "en"),
+        ("Je ne sais pas, mais c'est bon.", "fr"),
+        ("Das ist nicht mein Hund.", "de"),
+        ("今日は学校へ行きます", "ja"),
+        ("NO!", None),
+        ("", None),
+    ],
+)
+def test_language_is_named_only_when_evident(text, language):
+    assert language_of(text) == language
