@@ -106,7 +106,7 @@ def main(data, split, count, subtitled, folder):
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--split", default="test", choices=["valid", "test"])
-    arguments.add_argument("--conversations", type=int, default=12)
+    arguments.add_argument("--conversations", type=int, default=6)
     arguments.add_argument("--subtitled", action="store_true", help="give the times of the sentences")
     chosen = arguments.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

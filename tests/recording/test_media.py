@@ -34,11 +34,11 @@ def test_every_container_gives_the_same_picture_and_sound(tmp_path, suffix):
     assert all(image.mean() == pytest.approx(time * 8, abs=3) for time, image in frames)
 
 
-@pytest.mark.parametrize("suffix", [".wav", ".mp3", ".ogg", ".m4a"])
+@pytest.mark.parametrize("suffix", [".wav", ".mp3", ".ogg", ".m4a", ".aac"])
 def test_audio_alone(tmp_path, suffix):
     media = probe(write_recording(tmp_path / f"clip{suffix}", audio=np.concatenate([silence(3), tone(1)])))
     assert (media.size, media.truncated) == (None, False)
-    assert onset(read_audio(media, 2, 4)) == pytest.approx(1, abs=0.02)
+    assert onset(read_audio(media, 2, 4)) == pytest.approx(1, abs=0.07 if suffix == ".aac" else 0.02)
 
 
 def test_cover_art_is_not_video(tmp_path):

@@ -132,9 +132,10 @@ def test_subtitles_are_found_beside_in_a_folder_or_by_name(tmp_path):
     assert transcript_files(source, RecordingOptions(transcripts=named)) == [named]
 
 
-def test_subtitles_that_outlast_the_recording_are_reported(tmp_path):
+def test_subtitles_that_outlast_the_recording_are_reported(tmp_path, caplog):
     path = write_recording(tmp_path / "clip.mp4", at_rate(lambda _: plain(9), 4))
     path.with_suffix(".srt").write_text(SRT)
     scene = read_recording(path, RecordingOptions(faces=False))
     assert [line.speaker for line in scene.lines] == ["Ada", "Bo", None]
     assert "after the recording ends" in scene.warnings[0]
+    assert caplog.messages == [f"{path}: {scene.warnings[0]}"]

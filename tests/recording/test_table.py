@@ -49,6 +49,7 @@ def test_every_bad_row_is_listed(tmp_path):
     [
         ("a,b\n1,2\n", "'file' or 'text'"),
         ("text\n", "no rows"),
+        ('text,end\na,"1,300"\n', "may be thousands or a decimal"),
         ("text,joy,happy\na,1,0\n", "2 columns are named 'happy'"),
         ('text,speaker\n"Hello,Ada\nBye,Bo\n', "line 2: a quote is not closed"),
     ],

@@ -176,8 +176,10 @@ def _probe(path: Path, size: int, modified: int) -> Media:
         _check_length(path, stated)
         origin, duration, broken_off = _extent(container, video)
         _check_length(path, duration)
-    # Some containers state their end and others their length, and the length of an MP3 can be a guess.
-    cut_short = stated - max(origin, 0) > duration + max(0.5, 0.02 * duration)
+        # A bare stream's length is a guess from its bit rate. An MP3 with a header also has a delay.
+        guessed = container.format.name in ("aac", "ac3", "amr", "eac3", "mp3") and origin == 0
+    # Some containers state their end and others their length.
+    cut_short = not guessed and stated - max(origin, 0) > duration + max(0.5, 0.02 * duration)
     media = Media(path, origin, round(duration, 3), False, None, broken_off or cut_short)
     has_audio = bool(audio) and next(_frames(media, "audio", 0.0), None) is not None
     picture = _upright_size(media, aspect) if video else None
@@ -194,10 +196,8 @@ def _extent(container: InputContainer, video: Any) -> tuple[float, float, bool]:
             time = float(packet.pts * packet.time_base)
             if video and packet.stream.index == video.index and time >= 0:
                 origin = min(origin, time)  # FFmpeg can overlook a picture that precedes the sound
-            end, broken_off = (
-                max(end, time + float((packet.duration or 0) * packet.time_base)),
-                packet.is_corrupt,
-            )
+            end = max(end, time + float((packet.duration or 0) * packet.time_base))
+            broken_off = packet.is_corrupt
     return origin, max(0.0, end - origin), broken_off
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, signal
 
 from emanata.recording.media import SAMPLE_RATE
 
@@ -38,8 +38,8 @@ def measure_prosody(audio: np.ndarray) -> Prosody:
 
 def band_power(audio: np.ndarray, low: float, high: float) -> np.ndarray:
     """The power between two frequencies, per tick."""
-    bands = signal.butter(4, (low, high), "bandpass", fs=SAMPLE_RATE, output="sos")
-    return _power(signal.sosfilt(bands, audio))
+    bands = scipy.signal.butter(4, (low, high), "bandpass", fs=SAMPLE_RATE, output="sos")
+    return _power(scipy.signal.sosfilt(bands, audio))
 
 
 def _energy(audio: np.ndarray) -> np.ndarray:
@@ -58,8 +58,8 @@ def _framed(audio: np.ndarray, length: int) -> np.ndarray:
 
 def _pitch(frames: np.ndarray) -> np.ndarray:
     lags = np.arange(_LONGEST + 2)
-    spectrum = fft.rfft(frames, 768) * fft.rfft(frames[:, :_WINDOW], 768).conj()
-    products = fft.irfft(spectrum)[:, lags]
+    spectrum = scipy.fft.rfft(frames, 768) * scipy.fft.rfft(frames[:, :_WINDOW], 768).conj()
+    products = scipy.fft.irfft(spectrum)[:, lags]
     running = np.pad(np.cumsum(frames**2, axis=1), ((0, 0), (1, 0)))
     power = running[:, lags + _WINDOW] - running[:, lags]
     difference = np.maximum(power[:, :1] + power - 2 * products, 0) + 1e-12

@@ -1,5 +1,6 @@
 """A recording into a scene: words, speakers, shots, faces."""
 
+import logging
 from pathlib import Path
 
 from emanata.errors import InputError
@@ -13,6 +14,8 @@ from emanata.recording.panels import place_lines, save_key_frames, shot_panels
 from emanata.recording.speech.lines import subtitled_lines, transcribed_lines
 from emanata.recording.speech.transcription import Transcriber
 from emanata.script import Scene
+
+log = logging.getLogger(__name__)
 
 
 def is_recording(path: Path) -> bool:
@@ -43,6 +46,8 @@ def read_recording(source: Path, options: RecordingOptions, frames_dir: Path | N
         _watch(scene, media, options.faces)
         if frames_dir:
             save_key_frames(media, scene.panels, frames_dir)
+    for warning in scene.warnings:
+        log.warning("%s: %s", source, warning)
     return scene
 
 

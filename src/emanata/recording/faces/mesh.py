@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from emanata.recording.faces.detection import MARGIN, Region
 from emanata.recording.faces.models import FaceModels
@@ -81,9 +81,11 @@ def _region_around(points: np.ndarray) -> Region:
     return Region(x, y, MARGIN * (high - low).max(), math.atan2(down, across))
 
 
-def _pose(neutral: np.ndarray, seen: np.ndarray) -> tuple[Rotation, np.ndarray, float]:
+def _pose(
+    neutral: np.ndarray, seen: np.ndarray
+) -> tuple["scipy.spatial.transform.Rotation", np.ndarray, float]:
     """The rotation, centre and scale that best lay the neutral face on the one seen."""
     centre = seen.mean(axis=0)
     neutral, seen = neutral - neutral.mean(axis=0), seen - centre
-    turn = Rotation.align_vectors(seen, neutral)[0]
+    turn = scipy.spatial.transform.Rotation.align_vectors(seen, neutral)[0]
     return turn, centre, float(np.sum(turn.apply(neutral) * seen) / np.sum(neutral**2))

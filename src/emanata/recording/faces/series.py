@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from emanata.recording.footage import FACE_RATE, Track
 
@@ -49,7 +49,10 @@ def style_code(series: Sequence[FaceSeries]) -> np.ndarray:
 
     Rates are per second. Without a face in motion to measure, the code is zero.
     """
-    runs = [gaussian_filter1d(run, SMOOTHING * FACE_RATE, axis=0, mode="nearest") for run in _runs(series)]
+    runs = [
+        scipy.ndimage.gaussian_filter1d(run, SMOOTHING * FACE_RATE, axis=0, mode="nearest")
+        for run in _runs(series)
+    ]
     if not runs:
         return np.zeros(STYLE_SIZE, np.float32)
     rates = np.concatenate([np.diff(run, axis=0) * FACE_RATE for run in runs])

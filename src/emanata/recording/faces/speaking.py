@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp, softmax
+import scipy
 
 from emanata.progress import track as progress
 from emanata.recording.faces.identity import FaceGallery
@@ -25,7 +25,7 @@ from emanata.recording.footage import Track, tracks_between
 from emanata.recording.media import Media
 from emanata.script import Face, Line
 
-IN_VIEW = 1.0  # log-odds that the most prominent face is the speaker, before its mouth is considered
+IN_VIEW = 1.0  # log-odds that the most prominent face is the speaker, unless it is someone else's
 MOST_FROM_OTHER_LINES = 3.0  # so that a clear line overrules a wrong speaker label
 LEAST_CONFIDENCE = 0.5
 
@@ -44,20 +44,23 @@ def link_faces(media: Media, lines: Sequence[Line]) -> None:
     for line in progress(lines, "Matching faces to voices", unit="line"):
         start, end = media.span(line)
         candidates.append(_candidates(media, gallery.by_face(tracks_between(media, start, end)), start, end))
-    totals: dict[tuple[str | None, int], np.ndarray] = defaultdict(lambda: np.zeros(len(DELAYS)))
+    totals: dict[int, dict[str | None, np.ndarray]] = defaultdict(lambda: defaultdict(_no_evidence))
     for line, faces in zip(lines, candidates, strict=True):
         for one in faces:
-            totals[line.speaker, one.face.track] += one.evidence
+            totals[one.face.track][line.speaker] += one.evidence
     for line, faces in zip(lines, candidates, strict=True):
-        others = [bool(line.speaker) * (totals[line.speaker, one.face.track] - one.evidence) for one in faces]
-        line.face = _choose(faces, others)
+        line.face = _choose(
+            faces, [_odds_in_context(one, line.speaker, totals[one.face.track]) for one in faces]
+        )
 
 
 def speaking_tracks(media: Media, start: float, end: float, *, spoken: bool) -> list[Track]:
     """The face of one stretch taken alone. Where nothing is `spoken`, that is the prominent one."""
     faces = FaceGallery().by_face(tracks_between(media, start, end))
     candidates = _candidates(media, faces, start, end, spoken)
-    chosen = _choose(candidates, [np.zeros(len(DELAYS))] * len(candidates))
+    chosen = _choose(
+        candidates, [IN_VIEW + one.prominence + _at_any_delay(one.evidence) for one in candidates]
+    )
     return faces[chosen.track] if chosen else []
 
 
@@ -97,24 +100,34 @@ def _candidates(
         _Candidate(
             record_face(number, tracks),
             math.log(exposure[number] / max(exposure.values())),
-            speaking_evidence(tracks, loudness) if loudness and number in judged else np.zeros(len(DELAYS)),
+            speaking_evidence(tracks, loudness) if loudness and number in judged else _no_evidence(),
         )
         for number, tracks in faces.items()
     ]
 
 
-def _choose(candidates: list[_Candidate], from_other_lines: list[np.ndarray]) -> Face | None:
-    odds = [_log_odds(one, others) for one, others in zip(candidates, from_other_lines, strict=True)]
-    chances = softmax([*odds, 0.0])
+def _no_evidence() -> np.ndarray:
+    return np.zeros(len(DELAYS))
+
+
+def _choose(candidates: list[_Candidate], log_odds: list[float]) -> Face | None:
+    chances = scipy.special.softmax([*log_odds, 0.0])
     best = int(chances.argmax())
     if best == len(candidates) or chances[best] < LEAST_CONFIDENCE:
         return None
     return candidates[best].face.model_copy(update={"confidence": round(float(chances[best]), 3)})
 
 
-def _log_odds(candidate: _Candidate, from_other_lines: np.ndarray) -> float:
-    # The other lines say both whether this is the speaker's face and how far its sound is delayed.
-    by_delay = log_softmax(LOG_DELAY_PRIOR) + from_other_lines
-    habit = np.clip(logsumexp(by_delay), -MOST_FROM_OTHER_LINES, MOST_FROM_OTHER_LINES)
-    delay = log_softmax(by_delay if habit > 0 else LOG_DELAY_PRIOR)
-    return float(IN_VIEW + candidate.prominence + habit + logsumexp(delay + candidate.evidence))
+def _odds_in_context(one: _Candidate, speaker: str | None, by_speaker: dict[str | None, np.ndarray]) -> float:
+    """`by_speaker` is this face's evidence, summed over each speaker's lines."""
+    elsewhere = by_speaker[speaker] - one.evidence if speaker else _no_evidence()
+    habit = np.clip(_at_any_delay(elsewhere), -MOST_FROM_OTHER_LINES, MOST_FROM_OTHER_LINES)
+    # Where the other lines are this face's, they also say how far its sound is delayed.
+    own = _at_any_delay(one.evidence, elsewhere if habit > 0 else 0.0)
+    rivals = (_at_any_delay(total) for other, total in by_speaker.items() if other != speaker)
+    taken = max(rivals, default=0.0) > MOST_FROM_OTHER_LINES
+    return float(one.prominence + own + habit + (0 if taken else IN_VIEW))
+
+
+def _at_any_delay(evidence: np.ndarray, hint: np.ndarray | float = 0.0) -> float:
+    return float(scipy.special.logsumexp(scipy.special.log_softmax(LOG_DELAY_PRIOR + hint) + evidence))

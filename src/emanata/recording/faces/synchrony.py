@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from emanata.recording.faces.mesh import LANDMARKS
 from emanata.recording.faces.series import FaceSeries, face_series
@@ -39,7 +39,7 @@ def vowel_loudness(media: Media, start: float, end: float) -> Loudness | None:
     if len(audio) < SAMPLE_RATE // 10 or not audio.any():
         return None
     power = band_power(audio, *VOWEL_BAND)
-    level = gaussian_filter1d(np.log(power + 0.03 * np.percentile(power, 90) + 1e-12), 4)
+    level = scipy.ndimage.gaussian_filter1d(np.log(power + 0.03 * np.percentile(power, 90) + 1e-12), 4)
     return Loudness(start + np.arange(len(level)) / PROSODY_RATE, level)
 
 
@@ -70,4 +70,4 @@ def _opening(series: FaceSeries) -> np.ndarray:
 
 
 def _quick_part(values: np.ndarray) -> np.ndarray:
-    return values - gaussian_filter1d(values, _SYLLABLE, axis=-1)
+    return values - scipy.ndimage.gaussian_filter1d(values, _SYLLABLE, axis=-1)

@@ -1,10 +1,12 @@
 """The lines of a recording with their speakers, from its sound or from subtitles."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
+from emanata.errors import ModelError
 from emanata.progress import track
 from emanata.recording.media import Media, read_audio
 from emanata.recording.options import RecordingOptions
@@ -17,6 +19,8 @@ from emanata.recording.subtitles import read_subtitles
 from emanata.script import Cast, Line
 from emanata.script.cast import resolve
 
+log = logging.getLogger(__name__)
+
 LONGEST_HEARD = 30.0  # seconds of a subtitle that are listened to
 
 
@@ -26,9 +30,8 @@ def transcribed_lines(media: Media, transcriber: Transcriber, options: Recording
         for stretch, words in transcriber.transcribe(media, 0, media.duration):
             for phrase, part in split_phrases(stretch, words):
                 phrases.append(phrase)
-                voices.append(
-                    Voice(voiceprints(part.audio), part.start, part.end, ends_sentence(phrase[-1].text))
-                )
+                complete = ends_sentence(phrase[-1].text)
+                voices.append(Voice(voiceprints(part.audio), part.start, part.end, complete))
             bar.update(int(stretch.end) - bar.n)
     groups = group_voices(voices, options.speakers)
     return join_phrases(phrases, _names(groups, [None] * len(voices), voices, options.cast))
@@ -42,7 +45,10 @@ def subtitled_lines(
     spoken = [line for line in lines if line.kind == "speech"]
     if not media.has_audio or not spoken:
         return lines
-    transcriber.find_language(media, spoken[0].start or 0.0)
+    try:
+        transcriber.find_language(media, spoken[0].start or 0.0)
+    except ModelError as error:
+        log.warning("%s: the language is left unknown: %s", media.path, error)
     if not all(line.speaker for line in spoken):
         voices = {line.id: _voice(media, line) for line in track(spoken, "Telling voices apart", unit="line")}
         heard = [line for line in spoken if voices[line.id]]

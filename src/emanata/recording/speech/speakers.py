@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+import scipy
 
 from emanata.recording.speech.voiceprint import PIECE
 
@@ -53,10 +53,10 @@ def group_voices(voices: Sequence[Voice], count: int | None = None) -> list[int]
 
 
 def _find_groups(prints: np.ndarray, weights: np.ndarray, count: int | None) -> np.ndarray:
-    tree = linkage(prints, "ward")
+    tree = scipy.cluster.hierarchy.linkage(prints, "ward")
 
     def cut(size: int) -> np.ndarray:
-        return _settle(prints, weights, fcluster(tree, size, "maxclust") - 1)
+        return _settle(prints, weights, scipy.cluster.hierarchy.fcluster(tree, size, "maxclust") - 1)
 
     if count:
         return cut(count)

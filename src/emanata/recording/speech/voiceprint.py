@@ -4,8 +4,8 @@ import functools
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from emanata.pretrained import shipped
 from emanata.recording.media import SAMPLE_RATE
@@ -31,7 +31,7 @@ def power_spectrum(audio: np.ndarray) -> np.ndarray:
     audio = np.resize(audio, max(len(audio), _SHORTEST))
     audio = audio * (LEVEL / (audio.std() + 1e-9))
     frames = sliding_window_view(np.pad(audio, WINDOW // 2), WINDOW)[::HOP]
-    return np.abs(fft.rfft(frames * np.hanning(WINDOW + 1)[:-1].astype(np.float32))) ** 2
+    return np.abs(scipy.fft.rfft(frames * np.hanning(WINDOW + 1)[:-1].astype(np.float32))) ** 2
 
 
 @functools.cache

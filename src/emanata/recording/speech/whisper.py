@@ -69,7 +69,7 @@ def model_folder(name: str) -> Path:
     """The CTranslate2 form of a size, a name on Hugging Face or a folder, converted once if need be."""
     if name not in SIZES and "/" not in name and not Path(name).is_dir():
         raise ModelError(
-            f"no speech model {name!r}; give a folder, a name on Hugging Face or one of {', '.join(SIZES)}"
+            f"no speech model {name!r}; give a folder, a name on Hugging Face, or one of {', '.join(SIZES)}"
         )
     source = hub_model(SIZES.get(name, name), (*TRANSFORMERS_FILES, WEIGHTS))
     return converted(source, name, ("tokenizer.json", "preprocessor_config.json"))

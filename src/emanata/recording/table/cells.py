@@ -23,6 +23,7 @@ _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "te
 _SPLITS |= dict.fromkeys(["valid", "val", "validation", "dev"], "valid")
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—", "?"}
+_THOUSANDS = re.compile(r"[1-9]\d?,\d{3}")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 
 
@@ -31,7 +32,7 @@ def is_unknown(cell: str) -> bool:
 
 
 def number(cell: str) -> float:
-    """With a decimal point or comma. No column holds thousands that would need a separator."""
+    """With a decimal point or comma."""
     try:
         value = float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
@@ -41,8 +42,10 @@ def number(cell: str) -> float:
     return value
 
 
-def seconds(cell: str) -> float:
+def seconds(cell: str, *, decimal_comma: bool) -> float:
     """A number, or a clock time such as 1:02:03.5."""
+    if not decimal_comma and _THOUSANDS.fullmatch(cell):
+        raise ValueError("may be thousands or a decimal; write it without the comma")
     if clock := _CLOCK.fullmatch(cell):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + number(clock[3])
     if (value := number(cell)) < 0:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -86,15 +87,16 @@ class _RowReader:
 
     def __init__(self, source: SheetRow, folder: Path) -> None:
         self._cells, self._folder = source.cells, folder
+        self._seconds = partial(cells.seconds, decimal_comma=source.separator != ",")
         self.faults = ["more cells than the header has; put quotes around the text"] * source.overflows
 
     def row(self, number: int, labels: bool) -> Row:
         row = Row(
             number,
             file=self._read("file", self._file),
-            text=" ".join(self._cells.get("text", "").split()) or None,
-            start=self._read("start", cells.seconds),
-            end=self._read("end", cells.seconds),
+            text=" ".join(self._cells.get("text", "").replace("\0", "").split()) or None,
+            start=self._read("start", self._seconds),
+            end=self._read("end", self._seconds),
             speaker=self._read("speaker", str),
             video=self._read("video", str),
             extra={name: cell for name, cell in self._cells.items() if name and name not in _COLUMNS},

@@ -1,5 +1,6 @@
 """A clip table as a script."""
 
+import logging
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from emanata.recording.speech.transcription import Transcriber
 from emanata.recording.speech.whisper import language_code
 from emanata.recording.table.rows import Row, refuse_rows, table_file
 from emanata.script import Line, Scene, Script
+
+log = logging.getLogger(__name__)
 
 DEFAULTS = RecordingOptions()
 
@@ -40,6 +43,8 @@ def table_script(
             scene = Scene(id=name, source=table, kind="text", lines=lines)
         scene.series, scene.language = series, language_code(options.language)
         scenes.append(scene)
+        for warning in scene.warnings:
+            log.warning("%s: %s", scene.source, warning)
     _make_ids_unique(scenes)
     if transcribe:
         unwritten = [scene for scene in scenes if scene.kind == "recording" and scene.dialogue != scene.lines]

@@ -22,6 +22,7 @@ class SheetRow:
     cells: dict[str, str]
     overflows: bool
     """It has more cells than the header."""
+    separator: str
 
 
 def read_sheet(path: Path) -> tuple[list[str], list[SheetRow]]:
@@ -32,7 +33,7 @@ def read_sheet(path: Path) -> tuple[list[str], list[SheetRow]]:
         if count > 1:
             raise InputError(path, f"{count} columns are named {name!r}")
     rows = [
-        SheetRow(line, dict(zip(columns, cells, strict=False)), any(cells[len(columns) :]))
+        SheetRow(line, dict(zip(columns, cells, strict=False)), any(cells[len(columns) :]), separator)
         for line, cells in _records(path, lines, top + 1, separator)
         if any(cells) and list(map(_column_name, cells)) != columns  # joined files repeat their header
     ]

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from emanata.errors import EmanataError
+from emanata.recording import RecordingOptions, read_recording
+from emanata.recording.media import probe
+from emanata.recording.speech import transcription
+from emanata.recording.speech.activity import LONGEST, Stretch, speech_stretches
+from emanata.recording.speech.sentences import LONGEST_LINE, join_phrases, split_phrases
+from emanata.recording.speech.whisper import Heard, Recognition
+from emanata.recording.table import load_table, table_script
+from emanata.script import Character
+from emanata.script.text import fold
+from tests.recording.making import RATE, silence, tone, write_recording
+
+TINY = RecordingOptions(speech_model="tiny")
+
+
+def spoken(text, start=0.0, pace=0.4):
+    return [
+        Heard(f" {word}", start + n * pace, start + (n + 1) * pace, 0.9)
+        for n, word in enumerate(text.split())
+    ]
+
+
+def lines_of(words, speakers=None):
+    phrases = [phrase for phrase, _ in split_phrases(Stretch(0, silence(0)), words)]
+    return join_phrases(phrases, speakers or [None] * len(phrases))
+
+
+@pytest.fixture
+def recogniser(monkeypatch):
+    """Stands in for Whisper: a word each half second, in French. Records the languages that it is told."""
+    told = []
+
+    def recognise(audio, model, language):
+        told.append(language)
+        return Recognition(spoken("mot " * (2 * len(audio) // RATE), pace=0.5), "fr", 0.99)
+
+    monkeypatch.setattr(transcription, "recognise", recognise)
+    return told
+
+
+def test_two_people_are_transcribed_and_told_apart(tmp_path, speech):
+    path = write_recording(tmp_path / "talk.wav", audio=np.concatenate([silence(40), speech]))
+    scene = read_recording(path, TINY)
+    assert (scene.id, scene.language, scene.panels) == ("talk", "en", [])
+    speaker_of = {fold(word.text): line.speaker for line in scene.lines for word in line.words}
+    assert [speaker_of[word][-1] for word in ("happy", "garden", "furious", "dark")] == ["1", "2", "1", "2"]
+    assert scene.lines[0].start == pytest.approx(40, abs=0.3)
+
+
+def test_rows_without_text_are_transcribed(tmp_path, speech):
+    write_recording(tmp_path / "talk.wav", audio=speech)
+    path = tmp_path / "clips.csv"
+    path.write_text("file,start,end,text\ntalk.wav,0,3.8,Given.\ntalk.wav,4,8.6,\n")
+    given, heard = table_script(path, load_table(path), RecordingOptions("tiny", "en")).lines()
+    assert given.text == "Given."
+    assert "sad news" in heard.text
+    assert heard.words[0].start > 4
+
+
+@pytest.mark.parametrize(
+    "audio",
+    [silence(20), tone(20), np.random.default_rng(0).normal(0, 0.1, 20 * RATE)],
+    ids=["hush", "tone", "hiss"],
+)
+def test_the_recogniser_never_hears_what_is_not_speech(tmp_path, audio, recogniser):
+    scene = read_recording(write_recording(tmp_path / "nothing.wav", audio=audio), TINY)
+    assert (scene.lines, scene.language, recogniser) == ([], None, [])
+
+
+@pytest.mark.parametrize("level", [1, 0.01])
+def test_speech_across_buffers_is_found_once_and_whole(tmp_path, speech, level):
+    def found(lead):
+        audio = level * np.concatenate([silence(lead), speech, silence(1)])
+        media = probe(write_recording(tmp_path / f"{lead}.wav", audio=audio))
+        return np.array([(one.start, one.end) for one in speech_stretches(media, 0, media.duration)]) - lead
+
+    early, late = found(2), found(54)
+    assert 4 <= len(early) == len(late)
+    assert late == pytest.approx(early, abs=0.2)
+    assert np.diff(late).max() <= LONGEST
+
+
+def test_the_language_is_found_once_and_kept(tmp_path, speech, recogniser):
+    path = write_recording(tmp_path / "long.wav", audio=np.tile(speech, 3))
+    assert read_recording(path, TINY).language == "fr"
+    assert recogniser == [None, "fr"]
+
+
+def test_the_number_and_names_of_speakers_can_be_given(tmp_path, speech, recogniser):
+    options = RecordingOptions(speakers=1, cast={"Ada": Character(aliases=["Speaker 1"])})
+    scene = read_recording(write_recording(tmp_path / "talk.wav", audio=speech), options)
+    assert {line.speaker for line in scene.lines} == {"Ada"}
+
+
+def test_untagged_subtitles_go_to_the_voice_that_they_have(tmp_path, speech, recogniser):
+    path = write_recording(tmp_path / "talk.wav", audio=speech)
+    cues = [("00", "04", "<v Ada>One."), ("04", "09", "Two."), ("09", "13", "Three."), ("13", "18", "Four.")]
+    text = "".join(f"00:{start}.000 --> 00:{end}.000\n{words}\n\n" for start, end, words in cues)
+    path.with_suffix(".vtt").write_text(f"WEBVTT\n\n{text}")
+    scene = read_recording(path, TINY)
+    assert [line.speaker for line in scene.lines] == ["Ada", "Speaker 1", "Ada", "Speaker 1"]
+    assert (scene.lines[1].text, scene.language) == ("Two.", "fr")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (RecordingOptions(language="Elvish"), "unknown language"),
+        (RecordingOptions("huge"), "one of tiny, base"),
+    ],
+)
+def test_a_wrong_option_is_explained(tmp_path, speech, options, cause):
+    with pytest.raises(EmanataError, match=cause):
+        read_recording(write_recording(tmp_path / "talk.wav", audio=speech[: 2 * RATE]), options)
+
+
+def test_sentences_end_at_stops_but_not_at_titles():
+    lines = lines_of(spoken('Dr. J. Lee of the U.S. said "no." So did I. Why?'))
+    assert [line.text for line in lines] == ['Dr. J. Lee of the U.S. said "no."', "So did I.", "Why?"]
+
+
+def test_a_long_pause_or_another_speaker_ends_a_line():
+    phrases = [spoken("so I"), spoken("said", 1), spoken("that", 4), spoken("what", 4.5)]
+    assert [line.text for line in join_phrases(phrases, ["A", "A", "A", "B"])] == [
+        "so I said",
+        "that",
+        "what",
+    ]
+
+
+def test_scripts_without_spaces_get_none():
+    words = [Heard(text, n, n + 1, 1) for n, text in enumerate(["今日", "は。", "はい"])]
+    assert [line.text for line in lines_of(words)] == ["今日は。", "はい"]
+
+
+@given(st.lists(st.sampled_from(["word"] * 20 + ["comma,", "stop."]), min_size=1, max_size=200))
+def test_lines_are_bounded_and_lose_no_word(words):
+    lines = lines_of(spoken(" ".join(words), pace=0.9))
+    assert " ".join(line.text for line in lines).split() == words
+    assert all(line.end - line.start <= LONGEST_LINE for line in lines)
