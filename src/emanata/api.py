@@ -7,7 +7,7 @@ from typing import TypedDict, Unpack
 
 from emanata import batch, comic, emotion, recording, writer
 from emanata.errors import EmanataError, InputError, SourceErrors
-from emanata.script import Cast, Line, Script
+from emanata.script import Cast, Line, Scene, Script
 from emanata.script.cast import load_cast
 
 PathLike = str | os.PathLike[str]
@@ -55,11 +55,13 @@ def feel(
     """Read as `read` does, and give every spoken line its feeling. A script passed in is not changed."""
     model_path = _existing(model)
     script, output, errors = _gather(source, out, options)
+    needs_media = not {"voice", "face"} <= set(without)
+    scenes = _with_media(script.scenes, errors) if needs_media else script.scenes
     if "face" not in without:
-        for scene in script.scenes:
+        for scene in scenes:
             if scene.kind == "recording" and not scene.lines and not scene.is_corrected:
                 recording.add_silent_face_lines(scene)
-    emotion.score_script(script, model=model_path, without=without)
+    emotion.score_script(script.model_copy(update={"scenes": scenes}), model=model_path, without=without)
     return _finish(script, output, errors)
 
 
@@ -103,6 +105,17 @@ def _gather(
     if script is None:
         raise SourceErrors(reader.errors)
     return output.merge(script) if output else script, output, reader.errors
+
+
+def _with_media(scenes: list[Scene], errors: list[InputError]) -> list[Scene]:
+    """The scenes that can be scored. A recording that has gone since it was read joins `errors`."""
+    usable = []
+    for scene in scenes:
+        if scene.kind != "recording" or scene.source.is_file():
+            usable.append(scene)
+        else:
+            errors.append(InputError(scene.source, f"no such file, so scene {scene.id!r} was not scored"))
+    return usable
 
 
 def _finish(script: Script, output: batch.Output | None, errors: list[InputError]) -> Script:

@@ -1,6 +1,7 @@
 """Find what a person changed in a script, by comparing it with the copy that Emanata kept."""
 
 import logging
+from collections.abc import Collection
 from pathlib import Path
 
 from emanata.batch.sources import STATE_FOLDER, unique
@@ -24,19 +25,28 @@ def load_with_edits(path: Path) -> Script:
     return script
 
 
-def keep_corrected(new: Script, old: Script) -> list[Scene]:
-    """The scenes of `new`, with each corrected scene of `old` in its counterpart's place or at the end."""
+def keep_corrected(new: Script, old: Script, edited: Collection[str]) -> list[Scene]:
+    """The scenes of `new`, with each corrected scene of `old` in its counterpart's place or at the end.
+
+    `edited` names the scenes that were corrected in `old` itself. Its other corrections were copied from
+    another script, so they yield to a corrected counterpart, which is their later version.
+    """
     corrected: dict[object, list[Scene]] = {}
+    sources = {_likeness(scene): scene.source for scene in new.scenes}
     for scene in old.scenes:
         if scene.is_corrected:
+            if not scene.source.exists():  # it may have moved
+                scene = scene.model_copy(update={"source": sources.get(_likeness(scene), scene.source)})
             corrected.setdefault(_identity(scene), []).append(scene)
     taken = {scene.id.casefold() for group in corrected.values() for scene in group}
     scenes, replaced = [], []
     for scene in new.scenes:
         if waiting := corrected.get(_identity(scene)):
-            scenes.append(waiting.pop(0))
-            if scenes[-1] != scene:
-                replaced.append(scenes[-1].id)
+            kept = waiting.pop(0)
+            is_outdated = scene.is_corrected and kept.id not in edited
+            scenes.append(scene.model_copy(update={"id": kept.id}) if is_outdated else kept)
+            if not is_outdated and kept != scene:
+                replaced.append(kept.id)
         else:
             scenes.append(scene.model_copy(update={"id": unique(scene.id, taken)}))
     if replaced:
@@ -49,6 +59,16 @@ def keep_corrected(new: Script, old: Script) -> list[Scene]:
 
 def _identity(scene: Scene) -> object:
     return scene.source.resolve(), scene.page, scene.id if scene.kind == "text" else None
+
+
+def _likeness(scene: Scene) -> object:
+    """What two readings of one file have in common, wherever it lies."""
+    return scene.source.name, scene.page, scene.size, scene.duration, str(scene.regions[:1])
+
+
+def without_marks(scene: Scene) -> Scene:
+    lines = [line.model_copy(update={"corrected": []}) for line in scene.lines]
+    return scene.model_copy(update={"corrected": [], "lines": lines})
 
 
 def _mark_scene(scene: Scene, written: Scene | None) -> None:

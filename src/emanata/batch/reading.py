@@ -47,6 +47,7 @@ class Reader:
         taken: set[str] = set()
         for scene in scenes:
             scene.id = unique(scene.id, taken)
+            scene.series = self.series or scene.series
         cast = {name: character for part in parts for name, character in part.cast.items()}
         return Script(scenes=scenes, cast=cast | dict(self.comics.cast))
 
@@ -59,7 +60,7 @@ class Reader:
         for scene in part.scenes:
             scene.source = source.path.absolute()
             by_folder = source.series if scene.kind == "comic" else None
-            scene.series = self.series or scene.series or by_folder
+            scene.series = scene.series or by_folder
         return part
 
     def _saved_or_read(self, source: Source) -> Script:
@@ -73,6 +74,7 @@ class Reader:
                 for warning in scene.warnings:
                     log.warning("%s: %s", source.path, warning)
             return part
+        folder.mkdir(parents=True, exist_ok=True)  # before any picture, so that none passes for a source
         for outdated in folder.glob("*.json"):
             outdated.unlink()
         failures = len(self.errors)
@@ -105,7 +107,8 @@ class Reader:
             inputs = comic.transcript_files(source.path, self.comics)
             inputs += _files(self.comics.panel_model)
             options = repr(replace(self.comics, transcripts=None, panel_model=None))
-        return cache.key(version("emanata"), options, [cache.file_digest(p) for p in (source.path, *inputs)])
+        files = [(path.name, cache.file_digest(path)) for path in (source.path, *inputs)]
+        return cache.key(version("emanata"), options, files)
 
 
 def _files(path: Path | None) -> list[Path]:

@@ -1,5 +1,6 @@
 """What a user named, as a list of files with a kind, a name and a series each."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,7 @@ STATE_FOLDER = ".emanata"
 _GENERIC_FOLDER = re.compile(
     r"(pages?|images?|imgs?|scans?|strips?|ch(apter)?|vol(ume)?|issue|ep(isode)?)?[\W\d_]*"
 )
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")  # as Python holds it in a file's name; JSON cannot
 
 
 @dataclass(frozen=True)
@@ -34,27 +36,30 @@ class Source:
     @property
     def series(self) -> str | None:
         """The nearest folder whose name says which comic this is."""
-        names = (folder.name for folder in self.path.absolute().parents)
+        names = (folder.name for folder in _parents(self.path))
         return next((name for name in names if not _GENERIC_FOLDER.fullmatch(name.lower())), None)
 
 
 def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[InputError]]:
     """The usable files in the order given, a folder's in natural order, and what was wrong with the rest."""
     found: dict[Path, tuple[Path, Kind]] = {}
-    errors = []
+    errors: list[InputError] = []
     for given in paths:
         try:
-            for path, kind in _expand(given):
-                found.setdefault(path.resolve(), (path, kind))
+            for path, kind in _expand(given, errors):
+                if _UNDECODED_BYTE.search(str(path.absolute())):
+                    errors.append(InputError(path, "its name or its folder's is not UTF-8; rename it"))
+                else:
+                    found.setdefault(path.resolve(), (path, kind))
         except InputError as error:
             errors.append(error)
         except OSError as error:
-            errors.append(InputError(error.filename or given, error.strerror or str(error)))
+            errors.append(_unreadable(given, error))
     stems = Counter(path.stem.casefold() for path, _ in found.values())
     taken: set[str] = set()
     sources = []
     for path, kind in found.values():
-        name = path.stem if stems[path.stem.casefold()] == 1 else f"{path.absolute().parent.name}-{path.name}"
+        name = path.stem if stems[path.stem.casefold()] == 1 else f"{_parents(path)[0].name}-{path.name}"
         sources.append(Source(path, kind, unique(name, taken)))
     return sources, errors
 
@@ -69,13 +74,21 @@ def unique(name: str, taken: set[str]) -> str:
     return candidate
 
 
-def _expand(path: Path) -> list[tuple[Path, Kind]]:
+def _parents(path: Path) -> Sequence[Path]:
+    return Path(os.path.normpath(path.absolute())).parents
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(error.filename or path, error.strerror or str(error))
+
+
+def _expand(path: Path, errors: list[InputError]) -> list[tuple[Path, Kind]]:
     if not path.is_dir():
         require_file(path)
     if is_clip_table(path):
         return [(path, "table")]
     if path.is_dir():
-        media = [(file, kind) for file in _files_under(path) if (kind := _media_kind(file))]
+        media = [(file, kind) for file in _files_under(path, errors) if (kind := _media_kind(file))]
         if media:
             return media
         raise InputError(path, "the folder holds no comic or recording")
@@ -90,7 +103,7 @@ def _media_kind(path: Path) -> Kind | None:
     return "comic" if is_comic(path) else "recording" if is_recording(path) else None
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
+def _files_under(folder: Path, errors: list[InputError]) -> Iterator[Path]:
     """Hidden files and earlier runs' pictures are passed over, and links to folders are not followed."""
     skipped = {"__MACOSX", *(("masked", "frames", "previews") if (folder / STATE_FOLDER).is_dir() else ())}
     for path in natsorted(folder.iterdir(), key=lambda path: (path.stem, path.suffix), alg=ns.IGNORECASE):
@@ -99,4 +112,9 @@ def _files_under(folder: Path) -> Iterator[Path]:
         if path.is_file():
             yield path
         elif path.is_dir() and not path.is_symlink():
-            yield from _files_under(path)
+            try:
+                yield from _files_under(path, errors)
+            except OSError as error:
+                errors.append(_unreadable(path, error))
+        elif not path.exists() and _media_kind(path):
+            errors.append(InputError(path, "the link leads to no file"))

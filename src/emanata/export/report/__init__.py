@@ -42,8 +42,14 @@ def write_report(script: Script, folder: Path) -> None:
         player = Player(path.parent, folder / "previews" if recordings <= MOST_PREVIEWS else None)
         write_text(path, template.render(summary, scenes=scenes, number=number, player=player))
     for stale in set((folder / "report").glob("*.html")) - set(paths):
-        if stale.stem.isdecimal():
+        if stale.stem.isdecimal() and is_report(stale):
             stale.unlink()
+
+
+def is_report(path: Path) -> bool:
+    """Whether we wrote this page, and so may replace it."""
+    with path.open("rb") as file:
+        return " · Emanata</title>".encode() in file.read(4096)
 
 
 def _title(script: Script) -> str:
