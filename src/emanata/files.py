@@ -26,10 +26,13 @@ def require_file(path: Path, max_bytes: int | None = None) -> None:
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, without a BOM and with `\\n` line ends."""
     require_file(path, max_bytes)
-    text = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if text is None:
+    try:
+        text: object = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:  # only now guess: one odd character makes valid UTF-8 look like Windows-1252
+        text = charset_normalizer.from_path(
+            path, cp_isolation=["utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
+        ).best()
+    if text is None or "\0" in str(text):
         raise InputError(path, "not a text file; save it as UTF-8")
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
@@ -47,6 +50,6 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write UTF-8 atomically."""
+    """Write UTF-8 atomically. Half an emoji, which JSON can hold and UTF-8 cannot, stays an escape."""
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

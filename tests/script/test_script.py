@@ -58,6 +58,14 @@ def test_a_script_survives_the_round_trip_and_fits_the_schema(tmp_path_factory, 
     jsonschema.validate(json.loads((folder / "out" / "script.json").read_bytes()), SCHEMA)
 
 
+@pytest.mark.parametrize("text", ["Zoë \x82\x82\x82", "half an emoji: \ud83d"])
+def test_odd_characters_do_not_spoil_a_script(stored, text):
+    script = Script.load(stored)
+    script.scenes[0].lines[0].text = text
+    script.save(stored)
+    assert Script.load(stored) == script
+
+
 def test_the_published_schema_is_current():
     assert json_schema() == SCHEMA
 

@@ -52,7 +52,7 @@ def main(ctx: click.Context) -> None:
     New here? Run `emanata demo`.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a transcript piped to a file on Windows
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a transcript piped to a file on Windows
     log, messages = logging.getLogger("emanata"), _Messages()
     log.setLevel(logging.DEBUG if os.environ.get("EMANATA_DEBUG") else logging.INFO)
     log.addHandler(messages)
