@@ -39,6 +39,18 @@ def test_yaml_does_not_reinterpret_what_people_type(tmp_path):
     assert cast == {"No": Character(), "007": Character(aliases=["Yes"], facts=["My motto: never"])}
 
 
+def test_null_is_no_fact(tmp_path):
+    assert cast_from(tmp_path, "Ada: null\nBo: {facts: null, aliases: ~}\n") == {
+        "Ada": Character(),
+        "Bo": Character(),
+    }
+
+
+def test_utf_16_without_its_mark_is_refused_and_not_misread(tmp_path):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        cast_from(tmp_path, "Ada:\n", "utf-16-le")
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -101,8 +113,12 @@ def test_names_resolve_without_merging_different_people(name, meant):
         ("Ada and Bo share a boat.", "Bo and I share a boat."),
         ("She's proud of herself.", "I'm proud of myself."),
         ("I like Bo, and he likes Ada.", "I like Bo, and he likes Ada."),
+        ("Ada Lovelace is clever.", "I am clever."),
+        ("The Professor builds robots.", "I build robots."),
+        ("Her name is Ada.", "My name is Ada."),
+        ("Ada is known as the Professor.", "I am known as the Professor."),
         ("Robots are expensive.", "Robots are expensive."),
     ],
 )
 def test_facts_become_first_person(fact, mine):
-    assert first_person([fact], ["Ada"]) == [mine]
+    assert first_person([fact], ["Ada", "Professor"]) == [mine]

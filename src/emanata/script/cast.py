@@ -16,6 +16,7 @@ from emanata.script.storage import describe
 from emanata.script.text import fold
 
 MAX_CAST_BYTES = 4 * 2**20
+_NOTHING = ("", "null", "~")  # how people and programs leave a value out
 _CARD_SUFFIXES = (".json", ".png")
 _SUFFIXES = (".yaml", ".yml", *_CARD_SUFFIXES)
 
@@ -94,10 +95,12 @@ def _load_yaml(path: Path) -> Cast:
 def _fields(entry: Any) -> Any:
     if isinstance(entry, dict):
         return {field.lower(): _items(value) for field, value in entry.items()}
-    return {"facts": _items(entry)} if isinstance(entry, list) or not entry else entry
+    return {"facts": _items(entry)} if isinstance(entry, list) or entry in _NOTHING else entry
 
 
 def _items(value: Any) -> Any:
+    if value in _NOTHING:
+        return []
     if isinstance(value, str):
         return [row.strip() for row in value.splitlines() if row.strip()]
     return [_rejoined(item) for item in value if item] if isinstance(value, list) else value

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 _TOKEN = re.compile(r"\0(?:['’]s)?|\w+(?:['’]\w+)?|\S")
 _NAME = "\0"  # stands in for the character's name, which may be several words
+_NOT_NAMING = "(?<![Nn]ame is )(?<![Nn]ame: )(?<!named )(?<!called )(?<!known as )(?<! the )"
 _GENDER = dict.fromkeys(("she", "her", "hers", "herself"), "she") | dict.fromkeys(
     ("he", "him", "his", "himself"), "he"
 )
@@ -39,7 +40,9 @@ _COMMON_VERBS = _words(
 def first_person(facts: Sequence[str], names: Sequence[str]) -> list[str]:
     """Rewrite third-person facts about the character with these names. First-person ones are kept."""
     spellings = sorted({*names, *(name.title() for name in names)} - {""}, key=len, reverse=True)
-    named = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, spellings))})(?!\w)")
+    name = "|".join(map(re.escape, spellings))
+    # A fact may open with more than the name: "The Professor", "Ada Lovelace". "Her name is Ada" keeps it.
+    named = re.compile(rf"(?:^(?:The )?(?:{name})(?: [A-Z][a-z]+)*|{_NOT_NAMING}(?<!\w)(?:{name}))(?!\w)")
     marked = [None if re.search(r"\b(I|[Mm]y|me)\b", fact) else named.sub(_NAME, fact) for fact in facts]
     gender = _own_gender([text for text in marked if text])
     return [_rewrite(text, gender) if text else fact for fact, text in zip(facts, marked, strict=True)]
