@@ -4,10 +4,9 @@ import logging
 from dataclasses import dataclass
 
 from emanata.errors import EmanataError
-from emanata.script import Line, Scene, Script
+from emanata.script import Cast, Character, Line, Scene, Script
 from emanata.script.cast import resolve
-from emanata.script.model import Character
-from emanata.script.text import is_capitals, ordinary_case, printable
+from emanata.script.text import fold, is_capitals, ordinary_case, printable
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +45,7 @@ def build_prompt(
             f"scene {scene.id!r} has {len(scene.lines)} lines, so none comes after line {after}"
         )
     known = {line.speaker: Character() for line in script.lines() if line.speaker} | script.cast
-    name = resolve(speaker, script.cast) or resolve(speaker, known) or _row(speaker)
+    name = _name(speaker, script.cast, known)
     if not name:
         raise EmanataError("the speaker's name is empty")
     if name not in known and any(known):
@@ -62,6 +61,13 @@ def build_prompt(
         panel=earlier[-1].panel if earlier else None,
         line_id=str(1 + max((int(line.id) for line in scene.lines if line.id.isdecimal()), default=-1)),
     )
+
+
+def _name(speaker: str, cast: Cast, known: Cast) -> str:
+    """The cast's name for `speaker`. Somebody else in the script is not a misspelling of one of them."""
+    listed = {fold(name) for owner, character in cast.items() for name in (owner, *character.aliases)}
+    others = {name: character for name, character in known.items() if fold(name) not in listed}
+    return resolve(speaker, others | cast) or _row(speaker)
 
 
 def _scene(script: Script, scene_id: str | None) -> Scene:
