@@ -121,7 +121,8 @@ def test_datasets_and_pandas_load_the_files(tmp_path, monkeypatch):
     assert pd.read_json(tmp_path / "corpus/personas.jsonl", lines=True).facts[0] == ["I build robots."]
 
 
-def test_somebody_elses_readme_is_not_replaced(tmp_path):
-    (tmp_path / "README.md").write_text("mine")
+@pytest.mark.parametrize("name", ["README.md", "train.jsonl", "unseen.jsonl"])
+def test_somebody_elses_file_is_not_replaced(tmp_path, name):
+    (tmp_path / name).write_text("mine")
     with pytest.raises(InputError, match="would replace"):
         save_corpus(build_corpus([save_comic(tmp_path, "a", 3)]), tmp_path)

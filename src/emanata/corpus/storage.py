@@ -43,8 +43,10 @@ _FIELDS: dict[str, Any] = {
 
 def save_corpus(corpus: Corpus, folder: str | Path) -> None:
     folder = Path(folder)
-    if (folder / "README.md").exists() and not (folder / MANIFEST).exists():
-        raise InputError(folder / "README.md", "the corpus would replace this file; choose another folder")
+    if not (folder / MANIFEST).exists():
+        for name in ("README.md", "personas.jsonl", *(f"{split}.jsonl" for split in corpus.splits)):
+            if (folder / name).exists():
+                raise InputError(folder / name, "the corpus would replace this file; choose another folder")
     manifest = {
         "summary": summary(corpus),
         "comics": by_comic(corpus),
