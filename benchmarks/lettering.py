@@ -55,7 +55,8 @@ def measure(folder, count, stock, scratch):
     )
     print(
         f"{folder.name}: {len(truth)} pages, {seconds['ours'] / len(truth):.2f} s a page, "
-        f"{seconds['ours'] / seconds['stock']:.2f} of RapidOCR's time; of {found['spoken']} words it reads {shares}",
+        f"{seconds['ours'] / seconds['stock']:.2f} of RapidOCR's time; "
+        f"of {found['spoken']} words it reads {shares}",
         flush=True,
     )
 

@@ -6,7 +6,7 @@ import pytest
 from emanata.comic.lettering import Balloon, language_of
 from emanata.comic.lettering.grouping import group_rows
 from emanata.comic.lettering.order import in_reading_order, panel_of
-from emanata.comic.lettering.rows import split_shared, with_lone_i, without_tails
+from emanata.comic.lettering.rows import split_shared, checked_against_ink, without_tails
 from emanata.comic.lettering.spelling import join_rows, mend
 from emanata.comic.ocr import Row, Strip
 from tests.comic.lettered import make_row
@@ -77,7 +77,7 @@ def test_tails_are_trimmed_and_real_brackets_are_not():
 def test_an_unread_upright_stroke_is_an_i(page):
     row = inked(page, make_row("  KNOW", 20, 10))
     page[10:22, 22:24] = 0
-    assert with_lone_i(page, row).text == "I KNOW"
+    assert checked_against_ink(page, row).text == "I KNOW"
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageOps
 from emanata.comic.lettering import find_balloons
 from emanata.comic.masking import clean_fill, noise_fill, region_of
 from emanata.comic.ocr import read_rows
+from emanata.comic.transcripts import spelling
 from emanata.script.text import fold
 from tests.comic.lettered import draw_balloon, draw_strip
 
@@ -50,6 +51,14 @@ def test_a_webtoon_has_every_line_once_in_its_own_pixels():
     balloons = read(page)
     assert texts(balloons) == [f"this is the {word.lower()} balloon" for word in words]
     assert np.abs(np.subtract([balloon.box for balloon in balloons], drawn)).max() <= 4
+
+
+def test_tiny_lettering_on_a_large_page_is_found():
+    page = Image.new("RGB", (1300, 1000), (170, 180, 210))
+    for place, text in enumerate(SAID):
+        draw_balloon(page, (300 + 600 * place, 400), text, size=11)
+    # At this size a space is a single pixel.
+    assert [spelling(balloon.text) for balloon in read(page)] == [spelling(text) for text in SAID]
 
 
 def test_a_row_does_not_run_through_the_border_between_panels():

@@ -68,6 +68,19 @@ def test_another_pages_transcript_is_reported_and_not_used(strip, tmp_path, capl
     assert name in caplog.text
 
 
+def test_loose_pages_share_one_transcript(book, tmp_path):
+    (tmp_path / "all.txt").write_text(FIRST + SECOND * 2)
+    options = ComicOptions(transcripts=tmp_path / "all.txt")
+    scenes = [scene for name in ("strip.png", "other.png") for scene in read_comic(tmp_path / name, options)]
+    assert speakers(scenes)[0] == ["Ada", "Bob"]
+    assert set(speakers(scenes)[1]) == {"Cy"}
+
+
+def test_a_page_finds_its_lines_in_a_very_long_transcript(strip):
+    strip.with_suffix(".txt").write_text(SECOND * 2000 + FIRST + SECOND * 2000)
+    assert speakers(read_comic(strip, ComicOptions())) == [["Ada", "Bob"]]
+
+
 def test_a_book_with_one_transcript(book):
     book.with_suffix(".txt").write_text(FIRST + SECOND)
     scenes = list(read_comic(book, ComicOptions()))

@@ -1,5 +1,6 @@
 """Giving each page of a source its utterances: from a file of its own, or its part of a longer one."""
 
+import os
 from pathlib import Path
 
 from emanata.comic.alignment import BookTranscript, page_spelling
@@ -22,19 +23,36 @@ class Transcripts:
         self, page: Page, scene_id: str, balloons: list[Balloon]
     ) -> tuple[Path, list[Utterance]] | None:
         """The file and the page's utterances in it, which may be none. None if there is no file."""
-        if page.index is not None and (
-            own := finding.for_page(self._source, page.entry, scene_id, self._given)
-        ):
-            return own, self._load(own)
+        lettering = page_spelling(balloons)
+        own = (
+            None if page.index is None else finding.for_page(self._source, page.entry, scene_id, self._given)
+        )
+        if own:
+            return own, _whole(self._load(own), lettering)
         if self._shared is None:
             return None
-        if page.index is None and self._shared.stem.casefold() == self._source.stem.casefold():
-            return self._shared, self._book.utterances
-        part = self._book.take(page_spelling(balloons), is_last=page.index in (None, self._last))
-        return self._shared, part
+        if page.index is None and (
+            self._shared.stem.casefold() == self._source.stem.casefold() or _is_alone(self._source)
+        ):
+            return self._shared, _whole(self._book.utterances, lettering)
+        return self._shared, self._book.take(lettering, is_last=page.index in (None, self._last))
 
     def _load(self, path: Path) -> list[Utterance]:
         return load_transcript(path, self._cast, finding.neighbours(path, self._given))
+
+
+def _whole(utterances: list[Utterance], lettering: str) -> list[Utterance]:
+    """A page's own transcript, unless it is so long that it must be a whole book's."""
+    if sum(len(one.text) for one in utterances if not one.bare) < 3 * len(lettering) + 1000:
+        return utterances
+    return BookTranscript(utterances).take(lettering, is_last=True)
+
+
+def _is_alone(source: Path) -> bool:
+    """Whether no other picture lies beside this one to share a transcript with it."""
+    with os.scandir(source.parent) as entries:
+        others = (Path(entry.name) for entry in entries if entry.name != source.name)
+        return not any(other.suffix.lower() in picture.SUFFIXES for other in others)
 
 
 def possible_transcripts(source: Path, given: Path | None) -> list[Path]:

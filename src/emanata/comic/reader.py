@@ -93,7 +93,7 @@ def _transcribe(
     placed = align(utterances, balloons, len(scene.panels)) if utterances else None
     if placed is None:
         if utterances or scene.dialogue:
-            message = f"{path.name} has none of this page's lines and was not used; is it another page's transcript?"
+            message = f"{path.name} does not match this page and was not used; is it another page's?"
             scene.warnings.append(message)
             log.warning("%s: %s", page.source.name if page.index is None else scene.id, message)
         return balloons

@@ -38,7 +38,7 @@ class BookTranscript:
 
     def _is_slight(self, start: int, end: int, gain: float) -> bool:
         lengths = [len(spelling(one.text)) for one in self.utterances[start:end] if not one.bare]
-        return len(lengths) <= _MOST_MISSED and sum(lengths) < max(20, gain / 3)
+        return len(lengths) <= _MOST_MISSED and sum(lengths) < max(20, gain / 2)
 
     def _best(self, page: str, first: int, last: int) -> tuple[int, int, float]:
         """The stretch in which lettered utterances most outweigh the others; the earliest of equals."""

@@ -7,7 +7,7 @@ from emanata.comic.lettering.grouping import group_rows
 from emanata.comic.lettering.kinds import set_kinds
 from emanata.comic.lettering.language import english_share, is_east_asian, language_of
 from emanata.comic.lettering.order import in_reading_order, panel_of
-from emanata.comic.lettering.rows import split_shared, with_lone_i, without_tails
+from emanata.comic.lettering.rows import split_shared, checked_against_ink, without_tails
 from emanata.comic.lettering.spelling import mend
 from emanata.comic.ocr import Row
 from emanata.script import Box
@@ -22,7 +22,7 @@ def find_balloons(image: np.ndarray, rows: list[Row], panels: list[Box], rtl: bo
         language is None and not is_east_asian(text) and english_share(text) > 0.65
     )
     if english:
-        rows = [with_lone_i(image, row) for row in rows]
+        rows = [checked_against_ink(image, row) for row in rows]
     balloons = group_rows(image, split_shared(image, without_tails(rows)))
     for balloon in balloons:
         balloon.panel = panel_of(balloon.box, panels)

@@ -128,7 +128,7 @@ def _offset(pair: _Pair) -> float:
 def _is_walled(image: np.ndarray, pair: _Pair) -> bool:
     """Whether the rows stand on different colours, or a line runs all the way between them."""
     papers = [row.strip.paper for row in (pair.first, pair.second) if row.strip.paper]
-    if len(papers) == 2 and np.abs(np.subtract(*papers)).max() > 60:
+    if len(papers) == 2 and np.abs(np.subtract(papers[0], papers[1])).max() > 60:
         return True
     a, b = pair.extents
     left, right, top, bottom = max(a[0], b[0]), min(a[2], b[2]), a[3] + 0.5, b[1] - 0.5

@@ -8,7 +8,7 @@ import numpy as np
 
 from emanata.comic.lettering.balloon import overlap
 from emanata.comic.lettering.language import is_east_asian
-from emanata.comic.ocr import Letter, Row, unlike
+from emanata.comic.ocr import PLAIN, Letter, Row, unlike
 
 _STROKES = r"/\\|{}~丨"
 _HEIGHT = 20
@@ -27,10 +27,14 @@ def without_tails(rows: list[Row]) -> list[Row]:
     return trimmed
 
 
-def with_lone_i(image: np.ndarray, row: Row) -> Row:
-    """The row with an "I" for each upright stroke that stands alone where no letter was read."""
+def checked_against_ink(image: np.ndarray, row: Row) -> Row:
+    """The row with an "I" for each upright stroke that stands alone where no letter was read.
+
+    Each gap in the ink also raises the chance of a space there, for the speller to weigh.
+    """
     ink = _ink(image, row)
-    width, letters = ink.shape[1], list(row.letters)
+    width, letters, plain = ink.shape[1], list(row.letters), row.plain.copy()
+    steps = (len(plain) - 2) / width
     edges = [-_HEIGHT, *np.flatnonzero(np.diff(ink.any(axis=0), prepend=0, append=0)), width + _HEIGHT]
     places = np.array([row.position(letter) * width for letter in letters if letter.text != " "])
     for index in range(1, len(edges) - 1, 2):
@@ -38,16 +42,18 @@ def with_lone_i(image: np.ndarray, row: Row) -> Row:
         alone = min(left - before, after - right) > 0.25 * _HEIGHT and right - left < 0.3 * _HEIGHT
         unread = np.abs(places - (left + right) / 2).min() > 0.42 * _HEIGHT
         if alone and unread and ink[:, left:right].any(axis=1).mean() > 0.7:
-            step = 1 + int((left + right) / 2 / width * (len(row.plain) - 2))
-            letters += [Letter(char, 0.8, step) for char in " I "]
-    return replace(row, letters=tuple(sorted(letters, key=lambda letter: letter.step)))
+            letters += [Letter(char, 0.8, 1 + int((left + right) / 2 * steps)) for char in " I "]
+        if after < width and after - right > 0.24 * _HEIGHT:
+            space = (1 + int((right + after) / 2 * steps), PLAIN.index(" "))
+            plain[space] = max(plain[space], 0.25)
+    return replace(row, plain=plain, letters=tuple(sorted(letters, key=lambda letter: letter.step)))
 
 
 def split_shared(image: np.ndarray, rows: list[Row]) -> list[Row]:
     """Part each row at a gap that is wider than a space and in line with a gap in the row above or below."""
     gaps = {row: _gaps(image, row) for row in rows if not row.turns and abs(row.strip.angle) < 5}
     widths = [(right - left) / row.size for row, found in gaps.items() for _, left, right in found]
-    wide = max(0.85, 1.35 * float(np.median(widths or [0])))
+    wide = max(0.85, 1.3 * float(np.median(widths or [0])))
     gaps = {row: [gap for gap in found if gap[2] - gap[1] > wide * row.size] for row, found in gaps.items()}
     result = []
     for row in rows:
@@ -77,7 +83,7 @@ def _gaps(image: np.ndarray, row: Row) -> list[tuple[int, float, float]]:
     width, inked = ink.shape[1], np.flatnonzero(ink[2:-2].any(axis=0))
     places = [(row.position(one) * width, index) for index, one in enumerate(row.letters) if one.text != " "]
     gaps = {}
-    for gap in np.flatnonzero(np.diff(inked) > 0.4 * _HEIGHT):
+    for gap in np.flatnonzero(np.diff(inked) > 0.28 * _HEIGHT):
         left, right = inked[gap] + 1, inked[gap + 1]
         after = next((index for place, index in places if place > (left + right) / 2), places[0][1])
         if after != places[0][1]:

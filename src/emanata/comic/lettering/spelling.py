@@ -109,7 +109,7 @@ def _word(lettered: str, chances: np.ndarray) -> str:
     # What the reading has in its favour: short forms, numbers and names are often in no list.
     prior = _UNLISTED + _PER_LETTER * (len(word) - 4)
     prior += 3 * (is_english(word) or len(word) < 3 or plain.istitle()) + 2 * word.isdigit()
-    space = np.log(chances[2:-2, 1].max(initial=0) + 0.002) + 4.5
+    space = np.log(chances[2:-2, 1].max(initial=0) + 0.001) + 4.5
     scores = {text: _fit(chances, text) + chance for text, chance in _candidates(word, space).items()}
     for text in {word.replace("u", fused) for fused in ("li", "ll", "'l")} & english().keys():
         scores[text] = _fit(chances, word) + english()[text] - 3  # two strokes that touch
@@ -168,8 +168,9 @@ def _doubts() -> np.ndarray:
     """Lends some of each letter's chance to those that it resembles. A space counts as no letter."""
     doubts = np.eye(len(PLAIN))
     doubts[1, 0] = 1
-    for one, other in _LOOKALIKES.split():
-        doubts[PLAIN.index(one), PLAIN.index(other)] = doubts[PLAIN.index(other), PLAIN.index(one)] = 0.01
+    for pair in _LOOKALIKES.split():
+        one, other = map(PLAIN.index, pair)
+        doubts[one, other] = doubts[other, one] = 0.01
     return doubts
 
 

@@ -41,7 +41,7 @@ def surround(image: np.ndarray, balloon: Balloon) -> Surround:
     paper = np.median(papers or view[ring], axis=0)
     bare = unlike(view, paper) < 24
     count, labels = cv2.connectedComponents((bare | (letters > 0)).view(np.uint8), connectivity=4)
-    inside = (np.bincount(labels[letters > 0], minlength=count) > 0)[labels]
+    inside = (np.bincount(labels[letters > 0], minlength=count) > 0)[labels.astype(np.intp)]
     edge = np.concatenate([inside[0], inside[-1], inside[:, 0], inside[:, -1]])
     x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
     lettered = cv2.boundingRect(letters)

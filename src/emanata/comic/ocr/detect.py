@@ -1,43 +1,57 @@
 """Finding rows of text: a quick look at the whole page, then a close one where the letters are small."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from emanata.comic.ocr import networks
+from emanata.comic.ocr.blobs import find_blobs, strip_of
 from emanata.comic.ocr.strip import Strip
 
 _TILE, _OVERLAP = 1536, 128
 _FAINT, _EDGE, _LEAST = 0.1, 0.3, 0.5  # chances: a trace of text, a row's edge, a row's mean
-_CLEAR = 6  # a core this many pixels thick needs no second look
 _CLOSE = 10  # how thick the second look makes a core
-_MOST_ZOOM = 2.5
-_GROW = 1.5
+_TOO_SMALL = 9  # the detector starts to miss rows that are this many pixels thick
+_CLOSELY, _MOST_ZOOM = 1.8, 2.5
 
 
 def find_strips(image: np.ndarray, closely: bool = False) -> list[Strip]:
     """`closely` takes the first look at nearly twice the size, for faint or tiny lettering."""
-    scale = _quick_scale(*image.shape[:2]) * (1.8 if closely else 1)
+    scale = _quick_scale(*image.shape[:2]) * (_CLOSELY if closely else 1)
     chances = _chances(image, scale)
-    blobs = [blob for blob in _blobs(chances, _EDGE) if blob.mean > _LEAST]
-    clear = [_strip(blob, scale) for blob in blobs if blob.is_clear]
-    traces = [_strip(blob, scale) for blob in _blobs(chances, _FAINT) if blob.may_be_small_text]
+    blobs = [blob for blob in find_blobs(chances, _EDGE) if blob.mean > _LEAST]
+    clear = [strip_of(blob, scale) for blob in blobs if blob.is_clear]
+    unclear = [strip_of(blob, scale) for blob in blobs if not blob.is_clear]
+    traces = [strip_of(blob, scale) for blob in find_blobs(chances, _FAINT) if blob.may_be_small_text]
     doubtful = [trace for trace in traces if not any(_same(trace, strip) for strip in clear)]
-    closer = []
-    for x0, y0, x1, y1 in _zones(doubtful, image.shape, scale):
+    closer = [
+        strip
+        for strip in _look_again(image, chances, scale, doubtful)
+        if not any(_holds(other, strip, 0.5) for other in clear)
+    ]
+    if not closely and _may_hide_rows(clear + closer, scale):
+        return find_strips(image, closely=True)
+    return clear + closer + [old for old in unclear if not any(_holds(old, new, 0.7) for new in closer)]
+
+
+def _may_hide_rows(strips: list[Strip], scale: float) -> bool:
+    """Whether the lettering is so small at this scale that whole balloons may have left no trace."""
+    rows = [strip.thickness for strip in strips if max(strip.width, strip.height) > 3 * strip.thickness]
+    return bool(np.quantile(rows, 0.4) * scale < _TOO_SMALL) if rows else scale < 0.4
+
+
+def _look_again(image: np.ndarray, chances: np.ndarray, scale: float, traces: list[Strip]) -> Iterator[Strip]:
+    """The rows that an enlargement shows around the traces."""
+    for x0, y0, x1, y1 in _zones(traces, image.shape, scale):
         seen = chances[int(y0 * scale) : int(y1 * scale) + 1, int(x0 * scale) : int(x1 * scale) + 1]
         zoom = scale * _zoom(seen)
-        for blob in _blobs(_chances(image[y0:y1, x0:x1], zoom), _EDGE):
-            strip = _strip(blob, zoom, (x0, y0))
+        for blob in find_blobs(_chances(image[y0:y1, x0:x1], zoom), _EDGE):
+            strip = strip_of(blob, zoom, (x0, y0))
             uncut = y0 < strip.y - strip.height / 2 and strip.y + strip.height / 2 < y1
-            expected = any(_holds(trace, strip) for trace in doubtful)
+            expected = any(_holds(trace, strip) for trace in traces)
             if (expected and blob.mean > _LEAST) or (uncut and blob.is_clear):
-                closer.append(strip)
-    closer = [strip for strip in closer if not any(_holds(other, strip, 0.5) for other in clear)]
-    unclear = [_strip(blob, scale) for blob in blobs if not blob.is_clear]
-    return clear + closer + [old for old in unclear if not any(_holds(old, new, 0.7) for new in closer)]
+                yield strip
 
 
 def _same(trace: Strip, strip: Strip) -> bool:
@@ -80,52 +94,6 @@ def _tiles(length: int) -> Iterator[tuple[slice, slice]]:
     """What each tile sees along one side, and the part of that which replaces the tile before it."""
     for start in range(0, max(1, length - 2 * _OVERLAP), _TILE - 2 * _OVERLAP):
         yield slice(start, start + _TILE), slice(_OVERLAP if start else 0, None)
-
-
-@dataclass(frozen=True)
-class _Blob:
-    outline: np.ndarray
-    area: int
-    mean: float
-    peak: float
-
-    @property
-    def is_clear(self) -> bool:
-        """Whether this is surely one row: a thick, solid bar."""
-        short, long = sorted(side + 1 for side in cv2.minAreaRect(self.outline)[1])
-        return self.mean > 0.75 and short >= _CLEAR and long > 1.5 * short and self.area > 0.84 * short * long
-
-    @property
-    def may_be_small_text(self) -> bool:
-        """A broad, pale smudge is art or a drawn sound, and a closer look would only make more of it."""
-        return self.peak > (0.9 if min(cv2.minAreaRect(self.outline)[1]) > 4 * _CLEAR else 2 * _FAINT)
-
-
-def _blobs(chances: np.ndarray, edge: float) -> Iterator[_Blob]:
-    _, labels = cv2.connectedComponents((chances > edge).view(np.uint8))
-    for outline in cv2.findContours((labels > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[
-        0
-    ]:
-        left, top, width, height = cv2.boundingRect(outline)
-        box = np.s_[top : top + height, left : left + width]
-        inside = chances[box][labels[box] == labels[outline[0, 0, 1], outline[0, 0, 0]]]
-        if inside.size >= 6:
-            yield _Blob(outline, inside.size, float(inside.mean()), float(inside.max()))
-
-
-def _strip(blob: _Blob, scale: float, origin: tuple[int, int] = (0, 0)) -> Strip:
-    """The row whose core a blob is, in the page's pixels."""
-    (x, y), (width, height), angle = cv2.minAreaRect(blob.outline)
-    quarters = round(angle / 90)
-    width, height = (height + 2, width + 2) if quarters % 2 else (width + 2, height + 2)
-    angle -= 90 * quarters
-    left, top, across, down = cv2.boundingRect(blob.outline)
-    if width * height > 0.85 * (across + 1) * (down + 1):  # the tilt is only the blob's rough edge
-        x, y, width, height, angle = left + (across - 1) / 2, top + (down - 1) / 2, across + 1, down + 1, 0
-    # The detector is trained to mark a row shrunk in step with its area over its perimeter.
-    grow = _GROW * width * height / (width + height)
-    x, y = (x + 0.5) / scale + origin[0], (y + 0.5) / scale + origin[1]
-    return Strip(x, y, (width + grow) / scale, (height + grow) / scale, angle)
 
 
 def _zones(strips: list[Strip], shape: tuple[int, ...], scale: float) -> list[tuple[int, int, int, int]]:

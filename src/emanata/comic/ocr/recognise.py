@@ -95,7 +95,8 @@ def read_strip(image: np.ndarray, strip: Strip) -> Row:
 
 def _cut(image: np.ndarray, strip: Strip, turns: int) -> np.ndarray:
     """The strip at the recogniser's height. A fitted strip gets a margin of clean paper."""
-    if strip.paper is None:
+    paper = strip.paper
+    if paper is None:
         length, thickness = (strip.height, strip.width) if turns % 2 else (strip.width, strip.height)
         steps = max(2, round(length / thickness * networks.ROW_HEIGHT / networks.STEP))
         return strip.cut(image, steps * networks.STEP, networks.ROW_HEIGHT, turns)
@@ -104,7 +105,7 @@ def _cut(image: np.ndarray, strip: Strip, turns: int) -> np.ndarray:
     steps = max(1, round(strip.width / strip.height * height * _SQUEEZE / networks.STEP))
     row = strip.cut(image, steps * networks.STEP, height)
     return cv2.copyMakeBorder(
-        row, _MARGIN, _MARGIN, networks.STEP, networks.STEP, cv2.BORDER_CONSTANT, value=strip.paper
+        row, _MARGIN, _MARGIN, networks.STEP, networks.STEP, cv2.BORDER_CONSTANT, value=paper
     )
 
 

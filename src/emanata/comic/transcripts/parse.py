@@ -10,6 +10,7 @@ from emanata.comic.transcripts.utterance import Utterance
 from emanata.script import NARRATOR, LineKind
 
 _PLAIN = str.maketrans("“”„‘’：\u00a0\u3000\f\v", '"""\'\':  \n\n', "\ufeff\u200b\u00ad\x1a\x00")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 # A note may run over several rows. One that is never closed ends with its row.
 _NOTE = re.compile(
     r"\[\[(?:(?!\[\[|\n[^\n:]{1,30}: ).)*?\]\]+|\{\{(?:(?!\{\{).)*?\}\}|\(\((?:(?!\(\().)*?\)\)"
@@ -18,8 +19,8 @@ _NOTE = re.compile(
 )
 _NEXT_LABEL = re.compile(rf"(?<=\s)(?=([^\W_][\w.'#-]*(?: [\w'#-]+){{0,3}}(?: ?{ASIDE})?)( ?:(?!\d|//) ?)\S)")
 _NOT_SPEECH = re.compile(
-    r"(alt|title|mouse ?over|hover|tooltip)([ -]?te?xt)?|transcri\w+( by| (of|for) .*)?|scene( \d+)?|setting|description"
-    r"|episode( \d+)?|chapter( \d+)?|date|source|url|tags|characters|cast|credits|exported|generated|created",
+    r"(alt|title|mouse ?over|hover|tooltip)([ -]?te?xt)?|transcri\w+( (by|of|for).*)?|setting|description"
+    r"|(scene|episode|chapter)( \d+)?|date|source|url|tags|characters|cast|credits",
     re.IGNORECASE,
 )
 _KINDS: dict[str, LineKind] = {
@@ -31,7 +32,8 @@ _KINDS: dict[str, LineKind] = {
 
 def parse(text: str, names: frozenset[str] = frozenset()) -> list[Utterance]:
     """The utterances of a transcript. `names` are speakers known from elsewhere, in lower case."""
-    rows = [BULLET.sub("", row.strip()) for row in _NOTE.sub(" ", text.translate(_PLAIN)).split("\n")]
+    text = _NOTE.sub(" ", _COLOUR_CODE.sub("", text).translate(_PLAIN))
+    rows = [BULLET.sub("", row.strip()) for row in text.split("\n")]
     labels = [name_in(label[0]) for row in rows if (label := split_label(row))]
     counts = Counter(label.lower() for label in labels if not _NOT_SPEECH.fullmatch(label))
     known = names | counts.keys()
@@ -83,7 +85,7 @@ def _speeches(label: str, text: str, names: frozenset[str]) -> list[Utterance]:
     start, doubted = 0, None
     for found in _NEXT_LABEL.finditer(text):
         before, name = text[start : found.start()], name_in(found[1])
-        fresh = ENDED.search(before) and name.istitle() and len(name.split()) <= 2
+        fresh = ENDED.search(before[-8:]) and name.istitle() and len(name.split()) <= 2
         if before.strip() and (name.lower() in names or fresh):
             said = _said(name_in(label), before.rstrip(" /|;\t"))
             speeches += [replace(one, label=doubted) for one in said[:1]] + said[1:]

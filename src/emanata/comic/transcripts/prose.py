@@ -10,18 +10,18 @@ from dataclasses import replace
 from emanata.comic.transcripts.utterance import Utterance
 from emanata.script import NARRATOR
 
-_STEMS = """add admit agree announce answer argue ask bark beg begin bellow blurt boast call chant cheer chuckle
-comment complain conclude confess continue cry declare demand exclaim explain gasp giggle groan growl grumble
-hiss holler howl inquire insist interject interrupt laugh lament mention moan mumble murmur muse mutter
-narrate note observe offer order plead ponder proclaim promise protest quip read recite remark repeat reply
-respond retort roar say scream screech shout shriek sigh sing snap snarl sneer sob speak squeal stammer state
-suggest tell think type urge wail warn whimper whine whisper wonder write yell"""
+_STEMS = """add admit agree announce answer argue ask bark beg begin bellow blurt boast call chant cheer
+chuckle comment complain conclude confess continue cry declare demand exclaim explain gasp giggle groan
+growl grumble hiss holler howl inquire insist interject interrupt laugh lament mention moan mumble murmur
+muse mutter narrate note observe offer order plead ponder proclaim promise protest quip read recite remark
+repeat reply respond retort roar say scream screech shout shriek sigh sing snap snarl sneer sob speak squeal
+stammer state suggest tell think type urge wail warn whimper whine whisper wonder write yell"""
 _FORMS = ["said", "told", "thought", "sang", "spoke", "began", "wrote", "goes on", "read"]
 _FORMS += [f"{re.sub('[ey]$', '', stem)}(?:e?s|ies|ys|ied|[pgt]?ed|[yp]?ing)" for stem in _STEMS.split()]
 _FORMS += ["say", "shout", "yell", "reply", "ask", "scream", "sing", "think", "exclaim", "cry"]
 VERB = re.compile(rf"\b(?:{'|'.join(_FORMS)})\b", re.IGNORECASE)
 
-_QUOTE = re.compile(r"\"([^\"]+)(?:\"|$)|(?<!\w)'(?=\S)(.+?[.,!?…-])'(?!\w)")
+_QUOTE = re.compile(r"\"([^\"]+)(?:\"|$)|(?<!\w)'(?=\S)(.{1,600}?[.,!?…-])'(?!\w)")
 _SENTENCE = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\b[A-Z])[.!?]+\s+")
 _JOINT = re.compile(r"([;,]|\b(?:while|when|as|but|until|before|after|because|so|then|and)\b)")
 _NAME = (
