@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
-
 from emanata.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
@@ -25,16 +23,13 @@ def require_file(path: Path, max_bytes: int | None = None) -> None:
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, without a BOM and with `\\n` line ends."""
+    from bs4.dammit import UnicodeDammit
+
     require_file(path, max_bytes)
-    try:
-        text: object = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:  # only now guess: one odd character makes valid UTF-8 look like Windows-1252
-        text = charset_normalizer.from_path(
-            path, cp_isolation=["utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
-        ).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError(path, "not a text file; save it as UTF-8")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager
