@@ -57,7 +57,8 @@ def test_a_tail_read_as_a_letter_does_not_bridge_two_balloons(page):
 
 def test_columns_are_read_from_the_right_without_their_furigana(page):
     rows = [column("行きます", 80), column("学校へ", 100), column("がっこう", 110, size=8)]
-    assert grouped(page, rows) == ["学校へ行きます"]
+    (balloon,) = group_rows(page, rows)
+    assert (balloon.text, balloon.ruby) == ("学校へ行きます", rows[2:])
 
 
 def test_a_row_that_runs_across_two_balloons_is_parted(page):
@@ -124,6 +125,8 @@ def test_words_are_rejoined_across_hyphens(rows, text):
         ("1 KNOW,YOU KNOW", None, "I KNOW, YOU KNOW"),
         ("ITHINK SO", None, "I THINK SO"),
         ("IN 1 HOUR OR 15", None, "IN 1 HOUR OR 15"),
+        ("THE 1ST, 2ND AND 4TH", None, "THE 1ST, 2ND AND 4TH"),
+        ("YOO KAN GO", None, "YOO KAN GO"),
         ("Ask Zorblat in Brimlow", None, "Ask Zorblat in Brimlow"),
         ("SEE WWW.EXAMPLE.COM", None, "SEE WWW.EXAMPLE.COM"),
     ],

@@ -119,9 +119,8 @@ def _missed(placed: list[Placed]) -> int:
 def _finish(scene: Scene, page: Page, balloons: list[Balloon]) -> None:
     height, width = page.image.shape[:2]
     scene.language = language_of(" ".join(line.text for line in scene.dialogue))
-    scene.regions = [
-        masking.region_of(row, width, height) for one in balloons if one.kind for row in one.rows
-    ]
+    rows = dict.fromkeys(row for one in balloons if one.kind for row in (*one.rows, *one.ruby))
+    scene.regions = [masking.region_of(row, width, height) for row in rows]
     for line in scene.lines:
         if line.box:
             x0, y0, x1, y1 = line.box

@@ -1,6 +1,6 @@
 """Placing a transcript's utterances on a page: each in its panel, with the box of its lettering."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def _is_another_page(utterances: list[Utterance], balloons: list[Balloon], match
 
 def _parts(balloons: list[Balloon], rows: list[Row]) -> list[Balloon]:
     """The rows, grouped as they were into balloons."""
-    parts = (Balloon([row for row in one.rows if row in rows], one.panel, one.kind) for one in balloons)
+    parts = (replace(one, rows=[row for row in one.rows if row in rows]) for one in balloons)
     return [part for part in parts if part.rows]
 
 

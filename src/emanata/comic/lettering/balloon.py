@@ -1,7 +1,7 @@
 """A block of lettering, and the arithmetic of boxes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class Balloon:
     panel: int | None = None
     kind: LineKind | None = "speech"
     """None for marks in the art that only look like letters."""
+    ruby: list[Row] = field(default_factory=list)
+    """Furigana: no part of the text, but to be masked with it."""
 
     @property
     def text(self) -> str:
@@ -35,7 +37,7 @@ class Balloon:
 
     @property
     def confidence(self) -> float:
-        weights = [len(row.text) for row in self.rows]
+        weights = [len(row.letters) for row in self.rows]
         return float(np.average([row.confidence for row in self.rows], weights=weights))
 
 

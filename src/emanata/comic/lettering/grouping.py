@@ -45,7 +45,8 @@ class _Pair:
 
 
 def group_rows(image: np.ndarray, rows: list[Row]) -> list[Balloon]:
-    rows = [row for row in rows if not any(_is_ruby(row, other) for other in rows)]
+    ruby = {row: other for row in rows for other in rows if _is_ruby(row, other)}
+    rows = [row for row in rows if row not in ruby]
     pairs = [pair for pair in _neighbours(image, rows) if not _has_stray(pair)]
     following: dict[Row, Row] = {}
     for pair in sorted(pairs, key=lambda pair: pair.pitch / pair.size + _offset(pair) / 10):
@@ -59,6 +60,7 @@ def group_rows(image: np.ndarray, rows: list[Row]) -> list[Balloon]:
     for balloon in balloons:
         while balloon.rows[-1] in following:
             balloon.rows.append(following[balloon.rows[-1]])
+        balloon.ruby = [row for row, other in ruby.items() if other in balloon.rows]
     return balloons
 
 
@@ -106,9 +108,8 @@ def _may_follow(pair: _Pair) -> bool:
 def _has_stray(pair: _Pair) -> bool:
     """Whether one of the two is a tail or a piece of the art, which would bridge two balloons."""
     for row, other in ((pair.first, pair.second), (pair.second, pair.first)):
-        if row.confidence < 0.6 or (
-            is_east_asian(row.text) != is_east_asian(other.text) and row.confidence < 0.9
-        ):
+        foreign = is_east_asian(row.text) != is_east_asian(other.text)
+        if row.confidence < (0.9 if foreign else 0.6):
             return True
         if re.fullmatch(r"[^\w!?！？….]+|\w", row.text) and not is_east_asian(other.text):
             in_step = (

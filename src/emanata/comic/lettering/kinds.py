@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from emanata.comic.lettering.balloon import Balloon, share_inside
-from emanata.comic.lettering.language import english_share, is_east_asian, is_noise, words_of
+from emanata.comic.lettering.language import english_share, is_east_asian, is_english, is_noise, words_of
 from emanata.comic.lettering.surround import Surround, surround
 from emanata.script import Box, LineKind
 
@@ -21,10 +21,7 @@ _TIME_PASSES = re.compile(
 )
 _PUNCTUATED = re.compile(r"([.?!…,:。？！]|-|—)[\"')*]*$")
 _PERSONAL = frozenset(
-    re.findall(
-        r"\S+",
-        "i i'm i'll i've me my you you're we we're let's it's that's don't can't oh hey yes yeah ok okay",
-    )
+    words_of("i i'm i'll i've me my you you're we we're let's it's that's don't can't oh hey yes yeah ok")
 )
 
 
@@ -60,7 +57,9 @@ def _is_art(balloon: Balloon, around: Surround, east_asian: bool) -> bool:
         return not (re.search(r"[?!…？！]|\.\.", text) and balloon.confidence > 0.7)
     if re.fullmatch(r"(\w)\1{3,}", text) and not around.closed:
         return True
-    if len(letters) <= 3 and not re.search(r"[.?!…]$", text) and not (around.closed and is_east_asian(text)):
+    is_word = len(letters) > 1 and is_english(letters.lower()) and balloon.confidence > 0.95
+    meant = is_word or re.search(r"[.?!…]$", text) or (around.closed and is_east_asian(text))
+    if len(letters) <= 3 and not meant:
         return set(letters) <= set("01iIloOxXuUvVwWmMcC8") or len(letters) == 1 or balloon.confidence < 0.85
     plain = balloon.rows[0].strip.paper or around.clear > 0.8
     return balloon.confidence < (0.6 if plain else 0.75)
@@ -71,7 +70,7 @@ def _is_credit(balloon: Balloon, framed: bool) -> bool:
     text = balloon.text
     if balloon.rows[0].turns and not is_east_asian(text) and len(text) > 3:
         return True
-    talk = framed and len(_PERSONAL.intersection(words_of(text))) > len(_CREDIT.findall(text)) - 1
+    talk = framed and len(_PERSONAL.intersection(words_of(text))) >= len(_CREDIT.findall(text))
     return bool(_CREDIT.search(text)) and not talk
 
 
@@ -84,10 +83,7 @@ def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, engli
     on_paper = around.clear > (0.35 if first.strip.paper else 0.8)
     evidence = [
         (min(count, 8) * 0.5 - 2.4, True),
-        (
-            1.5,
-            _PUNCTUATED.search(text) or (east_asian and first.turns),
-        ),  # manga ends few balloons with a stop
+        (1.5, _PUNCTUATED.search(text) or (east_asian and first.turns)),  # manga uses few stops
         (0.5, re.search(r"[.?…,。？]", text)),
         (1.0, not _PERSONAL.isdisjoint(words)),
         (1.0, 0.72 < size < 1.4),

@@ -20,11 +20,12 @@ from emanata.script.text import is_capitals
 
 _UNLISTED = -15.0  # the log-chance of a word of four letters that is not in the list
 _PER_LETTER = -0.6
-_ANYTHING = 3e-5  # the recogniser is surer than it should be
+_ANYTHING = 1e-5  # the recogniser is surer than it should be
 _LOOKALIKES = "vy uv do dp cg sg rz rp il ul pf oq mw"
 _DIGITS = str.maketrans("0159|", "oisgi")
 _BORROWED = ("cafe", "cliche", "fiance", "fiancee", "naive", "resume", "jose")
 _ADDRESS = re.compile(r"://|www\.|\w@\w|\w\.(com|org|net)\b", re.IGNORECASE)
+_NUMERAL = re.compile(r"[234678]|\d{3}|\d(st|th|am|pm)$")
 _COUNTING = re.compile(
     r"\b(number|no\.|page|chapter|episode|part|vol\.?|step|level|day|room) ?1\b|[02-9]\W+1\b|^1\. "
     r"|\b1 (second|minute|hour|day|week|month|year|hundred|thousand|million|billion|percent|more|of|out|\d)",
@@ -104,7 +105,7 @@ def _word(lettered: str, chances: np.ndarray) -> str:
         return "I" + lettered[1:]
     if word.strip("'") in english():
         return plain if word not in _BORROWED else lettered
-    if (word.isdigit() and len(word) > 2) or is_noise(word):
+    if _NUMERAL.search(word) or is_noise(word):
         return lettered
     # What the reading has in its favour: short forms, numbers and names are often in no list.
     prior = _UNLISTED + _PER_LETTER * (len(word) - 4)
