@@ -1,5 +1,6 @@
 """Reading people's text files, and writing ours so that a crash never leaves half of one."""
 
+import logging
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from pathlib import Path
 from emanata.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # `read_text` names the file; it does not
 
 
 def require_file(path: Path, max_bytes: int | None = None) -> None:
@@ -26,8 +29,9 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     from bs4.dammit import UnicodeDammit
 
     require_file(path, max_bytes)
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup
+    if not text or "\0" in text or decoded.contains_replacement_characters:
         raise InputError(path, "not a text file; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
