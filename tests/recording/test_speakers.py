@@ -27,6 +27,11 @@ def test_the_number_of_speakers_is_found(people, room):
     assert adjusted_rand_score(people, group_voices(voices(people, room))) == 1
 
 
+@pytest.mark.parametrize("people", [[0], [0, 0, 0], [0] * 4 + [1] * 4])
+def test_a_replayed_clip_brings_no_new_speakers(people):
+    assert adjusted_rand_score(people * 30, group_voices(voices(people) * 30)) == 1
+
+
 def test_a_given_number_is_kept_to():
     assert len(set(group_voices(voices([0, 1, 2] * 5), 2))) == 2
     assert len(set(group_voices(voices([0, 1]), 5))) == 2

@@ -24,7 +24,7 @@ _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
 _NEW_TURN = re.compile(r"(?:[-–—](?![-\d])|>>+)\s*")
 _NAME_TAG = re.compile(r"\[?([^\W\d][\w.'’#\- ]{0,30}?)\s*(?:\([^()]*\))?\]?\s*[:：](?:\s+|$|(?<=：))")
 _BRACKETED_NAME = re.compile(r"\[([^\[\]]{1,30})\]\s*(?=\S)")
-_SOUND = re.compile(r"\[[^\[\]]*\]|^\([^()]*\)|\([^a-z\d()]*\)")
+_SOUND = re.compile(r"\[[^\[\]]*\]|^\([^()]*\)|\([A-Z][A-Z ,'-]{3,}\)")
 
 
 @dataclass

@@ -78,14 +78,14 @@ def tracks_at(face: Face, tracks: list[Track]) -> list[Track]:
     """The tracks that a script's boxes point at. They may be a person's correction, so near is enough."""
     if not face.times:
         return []
-    boxes, matching = np.array(face.boxes), []
-    for track in tracks:
-        nearest = np.abs(track.times[:, None] - face.times).argmin(axis=1)
-        marked = np.abs(track.times - np.take(face.times, nearest)) < 0.01
-        # Boxes that we wrote stand on the track's own sightings; between them lies another shot's face.
-        rows = marked if marked.any() or face.confidence is not None else ~marked
-        centres, around = track.position[rows, :2], boxes[nearest[rows]]
-        if rows.any() and np.all((around[:, :2] <= centres) & (centres <= around[:, 2:]), 1).mean() > 0.5:
+    gaps = [np.abs(track.times[:, None] - face.times) for track in tracks]
+    # Boxes that we wrote stand on their own track's sightings; between them may lie another shot's face.
+    reach = 0.01 if any(gap.min() < 0.01 for gap in gaps) else math.inf
+    matching = []
+    for track, gap in zip(tracks, gaps, strict=True):
+        rows = gap.min(axis=1) < reach
+        centres, boxes = track.position[rows, :2], np.array(face.boxes)[gap[rows].argmin(axis=1)]
+        if rows.any() and np.all((boxes[:, :2] <= centres) & (centres <= boxes[:, 2:]), axis=1).mean() > 0.5:
             matching.append(track)
     return matching
 

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from emanata.recording.faces.series import face_series, style_code
+from emanata.recording.faces.speaking import record_face, tracks_at
 from emanata.recording.footage import FACE_RATE, Track
+from emanata.script import Face
 
 
 def track(times, level=0.5, swing=0.2):
@@ -15,7 +17,7 @@ def track(times, level=0.5, swing=0.2):
         id=(0, 0),
         look=np.zeros((16, 16, 3)),
         times=times,
-        boxes=np.zeros((len(times), 4)),
+        boxes=np.tile([50, 50, 150, 150], (len(times), 1)),
         position=100 + 50 * sway * np.ones(3),
         expression=level + sway * np.ones(52),
         rotation=sway * np.ones(3),
@@ -57,3 +59,12 @@ def test_too_little_face_gives_a_zero_code():
     assert face_series([]) is None
     assert not style_code([]).any()
     assert not code(track([1.0])).any()
+
+
+def test_a_recorded_face_leads_back_to_its_own_tracks():
+    first, cutaway, last = (replace(track(np.arange(n, n + 1, 0.08)), id=(0, n)) for n in range(3))
+    beside = replace(first, id=(0, 3), position=first.position + 300)
+    seen = [first, cutaway, last, beside]
+    assert [one.id for one in tracks_at(record_face(0, [first, last]), seen)] == [first.id, last.id]
+    corrected = Face(track=1, times=[0.5], boxes=[(350, 350, 450, 450)])
+    assert [one.id for one in tracks_at(corrected, seen)] == [beside.id]
