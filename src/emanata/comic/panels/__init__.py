@@ -1,6 +1,6 @@
 """Find a page's panels and put them in reading order.
 
-`detector` runs the network, `votes` turns its output into boxes, `tiles` handles very long pages, `snap`
+`detector` runs the network, `votes` and `mending` make boxes, `tiles` handles very long pages, `snap`
 sharpens the boxes, and `order` and `spreads` rank them. Only `tuning` and what it imports need torch.
 """
 

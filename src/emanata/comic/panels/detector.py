@@ -17,7 +17,7 @@ from emanata.pretrained.threads import thread_count
 SHIPPED = shipped("panels.onnx")
 OUTPUTS = ["inside", "quality", "reach"]
 # Zoom, and whether mirrored. The views err in different places, and their votes are counted together.
-_VIEWS = ((0.9, False), (1.0, True), (1.15, False), (1.3, True))
+_VIEWS = ((0.9, False), (1.0, True), (1.15, False))
 _BLANK_DEVIATION = 3
 
 
