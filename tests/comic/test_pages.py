@@ -115,6 +115,7 @@ BOOK = {
     "__MACOSX/ch2/._1.png": b"resource fork",
     "ch2/2.png": shade(20),
     "Thumbs.db": b"stray",
+    "ch2/@eaDir/2.png/SYNOPHOTO_THUMB_M.jpg": shade(98),
     "ch2/été.png": shade(40),
     "ch2/.hidden.png": shade(99),
     "ch2/1.PNG": shade(10),

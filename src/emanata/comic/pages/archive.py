@@ -24,6 +24,7 @@ _SIGNATURES = {
     "tar": (257, b"ustar"),
 }
 _OFFICE_FILES = {"[Content_Types].xml", "content.xml"}
+_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir"}  # the second holds a Synology drive's thumbnails
 _MAX_INFO_BYTES = 4 * 2**20
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
@@ -92,7 +93,7 @@ class Archive(Book):
 
 def _is_page(name: str) -> bool:
     path = PurePosixPath(name)
-    hidden = any(part == "__MACOSX" or (part.startswith(".") and part != "..") for part in path.parts)
+    hidden = any(part in _SYSTEM_FOLDERS or (part.startswith(".") and part != "..") for part in path.parts)
     return not hidden and path.suffix.lower() in picture.SUFFIXES
 
 
