@@ -77,9 +77,11 @@ def test_speech_is_told_from_narration_sound_and_credit():
     )
     draw_balloon(page, (150, 160), "DID YOU\nHEAR THAT?")
     draw_balloon(page, (390, 235), "BOOOM!", 48, shape=None, ink="darkred")
+    draw_balloon(page, (400, 100), "Grand Opening of\nthe Robot Museum", shape="box", paper="pink")
     draw_balloon(page, (420, 312), "www.example.com", 14, shape=None)
     assert [balloon.kind for balloon in read(page, [(5, 5, 515, 295)])] == [
         "narration",
+        "sign",
         "speech",
         "sound",
         "sign",

@@ -8,6 +8,7 @@ from emanata.comic.lettering.balloon import Balloon, share_inside
 from emanata.comic.lettering.language import english_share, is_east_asian, is_english, is_noise, words_of
 from emanata.comic.lettering.surround import Surround, surround
 from emanata.script import Box, LineKind
+from emanata.script.text import is_capitals
 
 _CREDIT = re.compile(
     r"https?:|www\.|\w\.(com|org|net)\b|©|\(c\) ?\d|^\*+ ?\w[^*]*$|all rights reserved|creative commons"
@@ -20,6 +21,7 @@ _TIME_PASSES = re.compile(
     re.IGNORECASE,
 )
 _PUNCTUATED = re.compile(r"([.?!…,:。？！]|-|—)[\"')*]*$")
+_UNCAPITALISED = frozenset(words_of("an and at by for from in its of on the to with"))
 _PERSONAL = frozenset(
     words_of("i i'm i'll i've me my you you're we we're let's it's that's don't can't oh hey yes yeah ok")
 )
@@ -91,6 +93,7 @@ def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, engli
         (-0.75, count == 1 and text[-1].isalnum() and not east_asian),
         (1.25, around.closed and on_paper),
         (0.75, around.white and on_paper),
+        (-4.0, _is_headline(text)),
         (-1.5, not on_paper and around.clear < 0.6),
         (-1.5, abs(first.strip.angle) > 7),
         (-1.0, size < 0.6),
@@ -102,6 +105,13 @@ def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, engli
         (1.0, east_asian and re.search("[ぁ-ゖ]", text)),  # sounds are mostly in katakana, signs in kanji
     ]
     return sum(weight for weight, holds in evidence if holds)
+
+
+def _is_headline(text: str) -> bool:
+    """Posters and covers capitalise their words and end with no stop. Speech does neither."""
+    words = [word for word in re.findall(r"[^\W\d_][\w'-]+", text) if word not in _UNCAPITALISED]
+    capitalised = sum(word[0].isupper() for word in words) > 0.75 * len(words)
+    return len(words) > 1 and capitalised and not is_capitals(text) and not _PUNCTUATED.search(text)
 
 
 def _is_noise(words: list[str]) -> bool:
