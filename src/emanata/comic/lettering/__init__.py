@@ -7,7 +7,7 @@ from emanata.comic.lettering.grouping import group_rows
 from emanata.comic.lettering.kinds import set_kinds
 from emanata.comic.lettering.language import english_share, is_east_asian, language_of
 from emanata.comic.lettering.order import in_reading_order, panel_of
-from emanata.comic.lettering.rows import split_shared, checked_against_ink, without_tails
+from emanata.comic.lettering.rows import checked_against_ink, split_shared, without_tails
 from emanata.comic.lettering.spelling import mend
 from emanata.comic.ocr import Row
 from emanata.script import Box
