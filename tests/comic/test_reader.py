@@ -102,6 +102,13 @@ def test_a_book_with_a_transcript_for_each_page_of_which_one_is_bad(book, tmp_pa
     assert transcript_files(book, ComicOptions(transcripts=folder)) == [folder / "p1.txt", folder / "p2.txt"]
 
 
+def test_a_bad_transcript_does_not_cost_the_pages(strip):
+    strip.with_suffix(".txt").write_bytes(b"\0\1\2")
+    error, scene = read_comic(strip, ComicOptions())
+    assert isinstance(error, InputError) and "strip.txt" in error.where
+    assert speakers([scene]) == [[None, None]]
+
+
 def test_a_blank_page_is_kept(tmp_path):
     Image.new("RGB", (40, 30), "white").save(tmp_path / "blank.jpg")
     (scene,) = read_comic(tmp_path / "blank.jpg", ComicOptions(), tmp_path / "masked")

@@ -7,6 +7,7 @@ from emanata.comic.alignment import BookTranscript, page_spelling
 from emanata.comic.lettering import Balloon
 from emanata.comic.pages import Page, count_pages, picture
 from emanata.comic.transcripts import Utterance, finding, load_transcript
+from emanata.errors import InputError
 from emanata.script import Cast
 
 
@@ -16,7 +17,13 @@ class Transcripts:
     def __init__(self, source: Path, given: Path | None, cast: Cast) -> None:
         self._source, self._given, self._cast = source, given, cast
         self._shared = finding.for_source(source, given)
-        self._book = BookTranscript(self._load(self._shared) if self._shared else [])
+        self._book = BookTranscript([])
+        self.error: InputError | None = None
+        """Why the whole source's transcript cannot be used. Its pages are then read without it."""
+        try:
+            self._book.utterances = self._load(self._shared) if self._shared else []
+        except InputError as error:
+            self._shared, self.error = None, error
         self._last = count_pages(source) - 1 if self._shared else None
 
     def of_page(

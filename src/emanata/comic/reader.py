@@ -40,9 +40,11 @@ def read_comic(
 ) -> Iterator[Scene | InputError]:
     """A scene for each page of a picture, archive or PDF.
 
-    A bad page is yielded as an error. So is a page's bad transcript, and the scene then follows without it.
+    A bad page is yielded as an error. So is a bad transcript, and the scenes then follow without it.
     """
     transcripts = Transcripts(source, options.transcripts, options.cast)
+    if transcripts.error:
+        yield transcripts.error
     for page in open_pages(source):
         if isinstance(page, InputError):
             yield page
