@@ -46,6 +46,11 @@ def spoken(utterances):
         CLEAN.replace(": ", " - "),
         CLEAN.replace("Ada: ", "\nADA\n").replace("Bob: ", "\nBOB\n(quietly)\n"),
         CLEAN.replace("Ada:", "- **Ada:**"),
+        CLEAN.replace("Ada:", "\x1b[1;31mAda:\x1b[0m"),
+        CLEAN.replace("Ada: W", "1 ADA: W").replace("Bob:", "2\tBOB O.S.:"),
+        CLEAN.replace("Ada:", "Ada says:").replace("Bob:", "Bob, nervous:"),
+        CLEAN.replace("Bob:", "Bob: *gulps*"),
+        "Author: Jo Lee\nArtist: Al Roe\n" + CLEAN + "Transcribed by: Jo\nLettered by: Al",
         "Page 1\nPanel 1: " + CLEAN.replace("Bob", "PANEL 2\nBob"),
     ],
     ids=repr,
@@ -62,6 +67,7 @@ def test_an_untidy_transcript_reads_as_the_clean_one(load, content):
         ("Mr. Lee: See https://example.com now.", "Mr. Lee", "See https://example.com now."),
         ("Man #2: <<cough>> Hello.", "Man #2", "Hello."),
         ("CAPTION: Later that day...", "Narrator", "Later that day..."),
+        ("CAPTION 2: Later that day...", "Narrator", "Later that day..."),
         ("太郎：こんにちは", "太郎", "こんにちは"),
     ],
 )
@@ -69,8 +75,22 @@ def test_speaker_and_text_part_at_the_right_colon(load, row, speaker, text):
     assert spoken(load(row)) == [(speaker, text)]
 
 
+@pytest.mark.parametrize("form", ["{} - {}\n", "{}\n{}\n\n"])
+def test_a_colon_in_speech_does_not_hide_names_that_have_none(load, form):
+    lines = [*LINES, ("Bob", "One more thing: sorry.")]
+    assert spoken(load("".join(form.format(name.upper(), text) for name, text in lines))) == lines
+
+
+def test_an_unknown_speaker_is_not_the_one_before(load):
+    assert spoken(load("Ada: Who's there\n???: Guess.")) == [("Ada", "Who's there"), (None, "Guess.")]
+
+
+def test_a_member_of_the_cast_is_never_a_heading(load):
+    assert spoken(load("Date: Hello.", {"Date": Character()})) == [("Date", "Hello.")]
+
+
 def test_sounds_and_signs_have_no_speaker(load):
-    found = [(one.kind, one.speaker, one.text) for one in load("<<BANG>>\nSFX: thud\nSign: Keep out")]
+    found = [(one.kind, one.speaker, one.text) for one in load("<<BANG>>\nSFX: thud\nSign on door: Keep out")]
     assert found == [("sound", None, "BANG"), ("sound", None, "thud"), ("sign", None, "Keep out")]
 
 
@@ -84,6 +104,10 @@ def test_sounds_and_signs_have_no_speaker(load):
         ('In the kitchen, Mr. Lee, who is tired,\nsays: "Tea at 5:00?"', [("Mr. Lee", "Tea at 5:00?")]),
         ('Ada is reading a book called "Cats". A man asks, "Good?"', [("Man", "Good?")]),
         ('Ada points at Bob, who replies, "What?" A sign reads, "Exit".', [("Bob", "What?")]),
+        ('Ada says, "Hi." Then Bob says, "Go."', [("Ada", "Hi."), ("Bob", "Go.")]),
+        ('Ada says, "Hi." In the hall Bob says, "Go."', [("Ada", "Hi."), ("Bob", "Go.")]),
+        ('Ada says, "Hi." Irving says, "Go."', [("Ada", "Hi."), ("Irving", "Go.")]),
+        ('Ada says, "Hi." Irving is cross and says, "Go."', [("Ada", "Hi."), ("Irving", "Go.")]),
         ("Ada thinks, 'I can't go.' Bob answers, 'Fine.'", [("Ada", "I can't go."), ("Bob", "Fine.")]),
     ],
 )

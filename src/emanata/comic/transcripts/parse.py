@@ -5,7 +5,17 @@ from collections import Counter
 from dataclasses import replace
 
 from emanata.comic.transcripts.prose import is_prose, parse_prose
-from emanata.comic.transcripts.turns import ASIDE, BULLET, ENDED, SOUND, Turn, name_in, split_label, turns
+from emanata.comic.transcripts.turns import (
+    ASIDE,
+    BULLET,
+    ENDED,
+    SOUND,
+    Turn,
+    is_loose,
+    name_in,
+    split_label,
+    turns,
+)
 from emanata.comic.transcripts.utterance import Utterance
 from emanata.script import NARRATOR, LineKind
 
@@ -23,11 +33,15 @@ _NOT_SPEECH = re.compile(
     r"|(scene|episode|chapter)( \d+)?|date|source|url|tags|characters|cast|credits",
     re.IGNORECASE,
 )
+# These head a credit, unless the page shows that they speak.
+_CREDIT = re.compile(r"author|artist|writer|translator|copyright|\w+ by", re.IGNORECASE)
+_DIRECTION = re.compile(rf"^(?:{ASIDE}[\s:]*)+|\[[^\[\]]*\]|(?<=[.!?]) \([a-z ]+\)|^\*[a-z ]+\* (?=[A-Z])")
 _KINDS: dict[str, LineKind] = {
     **dict.fromkeys(("narrator", "narration", "caption", "cap"), "narration"),
     **dict.fromkeys(("sfx", "fx", "sound effect", "sound effects"), "sound"),
     "sign": "sign",
 }
+_QUALIFIED = re.compile(r"^(cap|caption|narrator|sfx) #?\d+$|^(sign) (?:on|in|at|above|over) .*")
 
 
 def parse(text: str, names: frozenset[str] = frozenset()) -> list[Utterance]:
@@ -39,7 +53,7 @@ def parse(text: str, names: frozenset[str] = frozenset()) -> list[Utterance]:
     known = names | counts.keys()
     utterances = [
         replace(utterance, section=turn.section)
-        for turn in turns(rows, known, loosely=not counts)
+        for turn in turns(rows, known, is_loose(rows, counts.total()))
         for utterance in _utterances(turn, known)
     ]
     if len(utterances) > 1 and _may_be_title(utterances[0], counts, names):
@@ -62,13 +76,15 @@ def _may_be_title(first: Utterance, counts: Counter[str], names: frozenset[str])
 
 def _utterances(turn: Turn, names: frozenset[str]) -> list[Utterance]:
     rows, found = turn.rows, []
-    if turn.label and _NOT_SPEECH.fullmatch(turn.label):
+    if turn.label and _NOT_SPEECH.fullmatch(turn.label) and turn.label.lower() not in names:
         rows = rows if is_prose(rows[0]) else rows[1:]
     elif turn.label:
         wrapped = 1
         while wrapped < len(rows) and _runs_on(rows[wrapped - 1], rows[wrapped]):
             wrapped += 1
         found, rows = _speeches(turn.label, " ".join(rows[:wrapped]), names), rows[wrapped:]
+        if _CREDIT.fullmatch(turn.label):
+            found[:1] = [replace(one, bare=True) for one in found[:1]]
     if is_prose(" ".join(rows)):
         return found + parse_prose(" ".join(rows), names)
     speaker = found[-1].speaker if found else None
@@ -98,14 +114,12 @@ def _said(speaker: str | None, text: str) -> list[Utterance]:
     """The speech without its stage directions, and the sounds that are marked within it."""
     sounds = [Utterance(None, sound.strip(), "sound") for sound in SOUND.findall(text) if sound.strip()]
     whole = " ".join(SOUND.sub(" ", text).split())
-    spoken = " ".join(re.sub(rf"^(?:{ASIDE}[\s:]*)+|\[[^\[\]]*\]|(?<=[.!?]) \([a-z ]+\)", " ", whole).split())
+    spoken = " ".join(_DIRECTION.sub(" ", whole).split())
     if re.fullmatch(r'"[^"]*"', spoken):
         spoken = spoken[1:-1].strip()
-    kind = _KINDS.get((speaker or "").lower(), "speech")
-    speaker = {"speech": speaker, "narration": NARRATOR}.get(kind)
+    kind = _KINDS.get(_QUALIFIED.sub(r"\1\2", (speaker or "").lower()), "speech")
+    speaker = {"speech": (speaker or "").strip("?") or None, "narration": NARRATOR}.get(kind)
     if not spoken:
         return [Utterance(speaker, whole, kind, bare=True), *sounds] if whole else sounds
-    return [
-        Utterance(speaker, spoken, kind, with_asides=whole if re.search(ASIDE, whole) else None),
-        *sounds,
-    ]
+    directed = re.search(ASIDE, whole) or _DIRECTION.search(whole)
+    return [Utterance(speaker, spoken, kind, with_asides=whole if directed else None), *sounds]

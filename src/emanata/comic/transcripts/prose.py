@@ -1,4 +1,4 @@
-"""Transcripts written as prose: `Bucky is holding Smacky and says, "…"`.
+"""Transcripts written as prose: `Ada puts down her bag and says, "…"`.
 
 The speaker is the subject of the clause that holds the verb of speaking. English puts that subject
 first, so no parser is needed to find it.
@@ -23,7 +23,7 @@ VERB = re.compile(rf"\b(?:{'|'.join(_FORMS)})\b", re.IGNORECASE)
 
 _QUOTE = re.compile(r"\"([^\"]+)(?:\"|$)|(?<!\w)'(?=\S)(.{1,600}?[.,!?…-])'(?!\w)")
 _SENTENCE = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\b[A-Z])[.!?]+\s+")
-_JOINT = re.compile(r"([;,]|\b(?:while|when|as|but|until|before|after|because|so|then|and)\b)")
+_JOINT = re.compile(r"([;,]|\b(?:while|when|as|but|until|before|after|because|so|then|and)\b)", re.IGNORECASE)
 _NAME = (
     r"(?:(?:Mr|Mrs|Ms|Dr|Prof)\.? )?[A-ZÀ-Þ][\w-]*(?:\.[A-Z]\.?)*(?: (?:[A-ZÀ-Þ][\w-]*|#?\d+))*(?:'s [a-z]+)?"
 )
@@ -31,7 +31,7 @@ _ROLE = r"(?i:the|an?|another|his|her|their) ((?:(?:old|young|little|other|first
 _PRONOUN = re.compile(r"(he|she|they|it)\b", re.IGNORECASE)
 _OPENER = re.compile(
     r"(?:in|on|at|from|with|inside|outside|behind|over|under|later|meanwhile|now|next|still|finally|suddenly"
-    r"|panel|\w{2,}ing)\b",
+    r"|panel|\w{2,}ing(?! (?:is|was|has)\b))\b",
     re.IGNORECASE,
 )
 _NAMING = re.compile(r"\b(called|named|(en)?titled|labell?ed|marked|words?) $")
@@ -76,7 +76,7 @@ def parse_prose(text: str, names: frozenset[str] = frozenset()) -> list[Utteranc
 
 
 def _is_tag(lead: str) -> bool:
-    """Whether this is the `Rob snaps,` that interrupts one speech."""
+    """Whether this is the `Ada snaps,` that interrupts one speech."""
     return len(VERB.findall(lead)) == 1 and not re.search(r"\b(and|but|while)\b", lead)
 
 
@@ -87,7 +87,7 @@ def _utterance(subject: str | None, said: str) -> Utterance:
 
 
 def _tagged(tag: str, names: frozenset[str]) -> str | None:
-    """The speaker in `says Bucky` or `Bucky says`, after the quotation."""
+    """The speaker in `says Bob` or `Bob says`, after the quotation."""
     tag = tag.lstrip(" ,")
     verb = VERB.match(tag)
     return _noun(tag[verb.end() :].strip(), names) if verb else _subject(tag, names, opening=True)
@@ -103,12 +103,20 @@ def _subject(sentence: str, names: frozenset[str], opening: bool = False) -> str
     subject = None
     for joint, clause, next_joint in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
         noun = _noun(clause.strip(), names)
-        # In `Rob looks at Bucky and Satchel and says`, a name with no verb of its own is no subject.
+        # In `Ada looks at Bob and Cy and says`, a name with no verb of its own is no subject.
         listed = noun and next_joint and clause.strip().lower().endswith(noun.lower())
-        passing = joint in ("while", "as", "when") and next_joint == "and"
+        passing = joint.lower() in ("while", "as", "when") and next_joint == "and"
         if noun and not (subject and (listed or passing or opening)):
             subject = noun
-    return subject
+    return subject or (_last_name(head) if verbs and not opening else None)
+
+
+def _last_name(head: str) -> str | None:
+    """The name just before the verb, in `In the kitchen Ada says` or `Irving says`."""
+    found = re.search(rf"\b(?:{_NAME}) $", _JOINT.split(head)[-1])
+    words = found[0].split() if found else []
+    name = " ".join(words[1:] if len(words) > 1 and _OPENER.match(words[0]) else words)
+    return name if name and not _PRONOUN.match(name) else None
 
 
 def _noun(clause: str, names: frozenset[str]) -> str | None:

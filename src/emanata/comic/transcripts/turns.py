@@ -1,20 +1,27 @@
 """Cutting a transcript's rows into turns: a speaker's name with what follows it, or a paragraph."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from emanata.comic.transcripts.prose import VERB, is_prose
 
 ASIDE = r"(?:\([^()]*\)|\[[^\[\]]*\])"
 SOUND = re.compile(r"<<([^<>\n]*)>>")
-BULLET = re.compile(r"^(?:[-*•>#]+\s+|\d{1,3}[.)]\s+)")
+BULLET = re.compile(r"^(?:[-*•>#]+\s+|\d{1,3}[.)]\s+|\d{1,3}\s+(?=[A-Z][^:\d]{1,30}:))")
 ENDED = re.compile(r"[.!?…。！？\"')\]*/|;—-]\s*$")
 
 _HEADING = re.compile(
     r"[\W_]*(page|panel|frame)\s*#?(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten)\b[\s:.)\]=*–—-]*",
     re.IGNORECASE,
 )
-_LABEL = re.compile(rf"[*_]*((?:[^:()\[\]\"!?\t]|{ASIDE}){{1,60}}?)[*_]*\s*(?::(?:\*\*|__)?(?!//)|\t)\s*(.*)")
+_LABEL = re.compile(
+    rf"[*_]*(\?+|(?:[^:()\[\]\"!?\t]|{ASIDE}){{1,60}}?)[*_]*\s*(?::(?:\*\*|__)?(?!//)|\t)\s*(.*)"
+)
+_MANNER = re.compile(
+    r", (\w+ing|\w+ly|to|off)\b.*|, [a-z]+$|[ /](O\.[SP]\.|V\.O\.|CONT'D)$|/(?i:off|op)$"
+    r"| (says|said|asks|replies|thinks|shouts|yells|whispers)$"
+)
 _DASHED = re.compile(r"([^\W\d][\w.]*(?: [\w.]+){0,2}) [-–—]+ (.+)")
 _CUE = re.compile(r"[\w.]+( [\w.]+){0,2}(?<!\.)")
 
@@ -39,11 +46,17 @@ def turns(rows: list[str], names: frozenset[str], loosely: bool) -> list[Turn]:
                 found.append(Turn(turn.section))
         elif not SOUND.sub("", row).strip():
             found += [Turn(turn.section, None, [row]), Turn(turn.section)]
-        elif start := _labelled(row, turn) or (_loosely_labelled(row, names) if loosely else None):
+        elif start := _loose_start(row, turn, names) if loosely else _labelled(row, turn):
             found.append(Turn(turn.section, start[0], [start[1]] if start[1] else []))
         else:
             turn.rows.append(row)
     return [turn for turn in found if turn.rows]
+
+
+def is_loose(rows: list[str], labels: int) -> bool:
+    """Whether speakers are marked without colons, so that the few `labels` found are only speech."""
+    counts = Counter(name_in(start[0]) for row in rows if (start := _loosely_labelled(row, frozenset())))
+    return not labels or (counts.total() > 2 * labels and max(counts.values()) > 1)
 
 
 def split_label(row: str) -> tuple[str, str] | None:
@@ -55,13 +68,14 @@ def split_label(row: str) -> tuple[str, str] | None:
     clock = found[1][-1].isdigit() and re.match(r":\d\d", row[found.end(1) :])
     narrated = (VERB.search(name.partition(" ")[2]) or VERB.fullmatch(name)) and found[2].startswith('"')
     sentence = len(name.split()) > 6 or re.search(r"\w{5}\. |\.\.", name)
-    return None if clock or narrated or sentence or not any(map(str.isalnum, name)) else (found[1], found[2])
+    named = re.search(r"[^\W_]|\?", name)
+    return (found[1], found[2]) if named and not (clock or narrated or sentence) else None
 
 
 def name_in(label: str) -> str:
     """`Ada (whispering)` and `Ada, whispering` are Ada."""
     name = " ".join(re.sub(ASIDE, " ", label).split()) or label.strip("()[] ")
-    return re.sub(r", (\w+ing|\w+ly|to|off)\b.*", "", name).strip(" *_")
+    return _MANNER.sub("", name).strip(" *_")
 
 
 def _labelled(row: str, turn: Turn) -> tuple[str, str] | None:
@@ -69,6 +83,12 @@ def _labelled(row: str, turn: Turn) -> tuple[str, str] | None:
     label = split_label(row)
     unfinished = turn.label and turn.rows and not ENDED.search(turn.rows[-1])
     return None if label and unfinished and row[0].islower() and 1 < len(label[0].split()) <= 4 else label
+
+
+def _loose_start(row: str, turn: Turn, names: frozenset[str]) -> tuple[str, str] | None:
+    """The row under a name is that speaker's, even with a colon in it."""
+    waiting = turn.label and not turn.rows
+    return _loosely_labelled(row, names) or (None if waiting else _labelled(row, turn))
 
 
 def _loosely_labelled(row: str, names: frozenset[str]) -> tuple[str, str] | None:
