@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 from rapidfuzz.distance import Levenshtein
 
+from emanata.comic.panels.boxes import iou
 from emanata.errors import InputError
 from emanata.files import read_text
 from emanata.script import Line, Panel, Scene
@@ -140,6 +142,4 @@ def _pairs(
 
 
 def _iou(a: Sequence[float], b: Sequence[float]) -> float:
-    shared = max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))
-    either = sum((box[2] - box[0]) * (box[3] - box[1]) for box in (a, b)) - shared
-    return shared / either if either else 0.0
+    return float(iou(np.array(a), np.array(b)))

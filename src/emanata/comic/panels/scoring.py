@@ -14,7 +14,7 @@ Boxes = Sequence[Sequence[float]]
 class PanelScores:
     panel_f1: float
     pages_exact: float
-    """The share of pages with every panel found, none extra, all in order."""
+    """The share of pages whose found panels pair off with the true ones, place for place."""
     mean_iou: float
     """Of the paired panels."""
 
