@@ -105,7 +105,11 @@ def _media_kind(path: Path) -> Kind | None:
 
 def _files_under(folder: Path, errors: list[InputError]) -> Iterator[Path]:
     """Hidden files and earlier runs' pictures are passed over, and links to folders are not followed."""
-    skipped = {"__MACOSX", *(("masked", "frames", "previews") if (folder / STATE_FOLDER).is_dir() else ())}
+    skipped = {
+        "__MACOSX",
+        "@eaDir",
+        *(("masked", "frames", "previews") if (folder / STATE_FOLDER).is_dir() else ()),
+    }
     for path in natsorted(folder.iterdir(), key=lambda path: (path.stem, path.suffix), alg=ns.IGNORECASE):
         if path.name.startswith(".") or path.name in skipped:
             continue
