@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from emanata.emotion.settings import PARTS, Part, TrainOptions
-from emanata.script.text import printable
 
 PATH = click.Path(path_type=Path)
 
@@ -57,4 +56,4 @@ def command(
     else:
         reports = [evaluate(model, table, split, without, by) for table in tables]
         result, shown = {"tables": list(map(asdict, reports))}, "\n\n".join(map(text.report_text, reports))
-    click.echo(json.dumps(result, indent=2) if as_json else "\n".join(map(printable, shown.splitlines())))
+    click.echo(json.dumps(result, indent=2) if as_json else shown)

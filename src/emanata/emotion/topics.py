@@ -1,6 +1,7 @@
 """Topics: LDA on the training text, with the count that best predicts unseen words of `valid`."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ log = logging.getLogger(__name__)
 
 WORD = r"(?u)\b[^\W\d_]{3,}\b(?!['’]t)"
 FILLERS = {"umm", "uhh", "stutter", "just", "like", "really", "know", "going", "gonna", "yeah", "okay", "did"}
+# A topic's words are printed beside every line of it, whatever the line itself says.
+COARSE = re.compile(
+    r"fuck|shit|bitch|cunt|nigg|fag|retard|whore|slut|^(ass|asshole|crap|damn|dick|piss\w*|wtf)$"
+)
 MOST_WORDS, MOST_DOCUMENTS, TOP_WORDS = 3000, 3000, 10
 NO_TOPIC = -1
 
@@ -34,7 +39,8 @@ class Topics:
     def top_words(self) -> list[list[str]]:
         """Words that are both common in a topic and particular to it."""
         relevance = self.log_chances - 0.5 * np.log(np.exp(self.log_chances).mean(axis=0))
-        return [[self.vocabulary[word] for word in np.argsort(-row)[:TOP_WORDS]] for row in relevance]
+        ranked = ([self.vocabulary[word] for word in np.argsort(-row)] for row in relevance)
+        return [[word for word in words if not COARSE.search(word)][:TOP_WORDS] for words in ranked]
 
 
 def fit_topics(utterances: Sequence[Utterance], counts: Sequence[int], seed: int) -> Topics | None:

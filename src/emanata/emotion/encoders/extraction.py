@@ -45,10 +45,10 @@ def delivery_vectors(utterances: Sequence[Utterance], encoder: VoiceEncoder | No
         pieces = []
         for each in islice(heard, len(chunk)):
             pieces.append(voice_pieces(encoder, each) if encoder else [])
-            delivery.levels.append(each.prosody and measures.voice_levels(each.prosody))
-            delivery.voice_style.append(each.prosody and measures.voice_style(each.prosody))
-            delivery.face.append(each.face and measures.face_vector(each.face))
-            delivery.face_style.append(each.face and style_code([each.face]))
+            delivery.levels.append(measures.voice_levels(each.prosody) if each.prosody else None)
+            delivery.voice_style.append(measures.voice_style(each.prosody) if each.prosody else None)
+            delivery.face.append(measures.face_vector(each.face) if each.face else None)
+            delivery.face_style.append(style_code([each.face]) if each.face else None)
         delivery.voice += _joined(encoder, pieces) if encoder else [None] * len(chunk)
     return delivery
 

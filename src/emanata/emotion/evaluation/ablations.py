@@ -1,4 +1,4 @@
-"""The paper's ablations: the fusion network fitted afresh without each part, over the model's own encoders."""
+"""The paper's ablations: the fusion network fitted afresh without each part, on the model's encoders."""
 
 import logging
 from collections.abc import Sequence

@@ -22,7 +22,7 @@ def sentiment_figures(predicted: np.ndarray, true: np.ndarray, weights: np.ndarr
     spread = np.sqrt(_mean(ours**2, weights) * _mean(theirs**2, weights))
     return {
         "acc2": _mean((predicted >= 0) == (true >= 0), weights),
-        "acc2_nonzero": _mean((predicted > 0) == (true > 0), weights * (true != 0)),
+        "acc2_nonzero": _mean((predicted >= 0) == (true > 0), weights * (true != 0)),
         "acc7": _mean(classes[0] == classes[1], weights),
         "mae": _mean(np.abs(predicted - true), weights),
         "correlation": _mean(ours * theirs, weights) / spread if spread > 1e-6 else np.nan,

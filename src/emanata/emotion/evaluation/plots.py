@@ -52,8 +52,8 @@ def plot_styles(tables: Sequence[Path], split: str, path: Path) -> None:
     chosen = [utterances[row] for row in np.random.default_rng(0).permutation(len(utterances))[:MOST_POINTS]]
     codes: dict[str, extraction.Vectors] = {"face": [], "voice": []}
     for each in track(extraction.signals(chosen, voice=True, face=True), "Measuring styles", len(chosen)):
-        codes["face"].append(each.face and style_code([each.face]))
-        codes["voice"].append(each.prosody and voice_style(each.prosody))
+        codes["face"].append(style_code([each.face]) if each.face else None)
+        codes["voice"].append(voice_style(each.prosody) if each.prosody else None)
     sense = "face" if sum(code is not None for code in codes["face"]) >= LEAST_POINTS else "voice"
     shown = [(each, code) for each, code in zip(chosen, codes[sense], strict=True) if code is not None]
     if len(shown) < LEAST_POINTS:

@@ -7,6 +7,7 @@ from emanata.emotion.evaluation.metrics import Figures
 from emanata.emotion.evaluation.report import Report
 from emanata.emotion.settings import LABELS
 from emanata.script import EMOTIONS
+from emanata.script.text import printable
 
 TITLES = {
     "acc2": "Acc-2",
@@ -28,7 +29,7 @@ BRIEF = ("acc2_nonzero", "acc7", "mae", "correlation", "recall", "weighted_f1", 
 def report_text(report: Report) -> str:
     used = ", ".join(f"{name} in {count}" for name, count in report.used.items() if count) or "no input"
     heading = (
-        f"{report.table}, {report.split}: {report.rows} rows, with {used}\n"
+        f"{printable(report.table)}, {report.split}: {report.rows} rows, with {used}\n"
         f"Thresholds from {report.thresholds_from}. Intervals resample {report.resampled}."
     )
     overall = [["", "Model", "95% interval", "Constant"]]
@@ -89,6 +90,7 @@ def _number(name: str, value: float | None) -> str:
 
 def _aligned(rows: list[list[str]]) -> str:
     """Empty if there is only the header."""
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows

@@ -53,7 +53,8 @@ class Batches:
             zip(MODALITIES, torch.ones(3, len(words)) > 0 if hidden is None else ~hidden.T, strict=True)
         )
         columns, nobody = self.features.columns, torch.zeros(len(words), dtype=torch.bool)
-        vectors, present = {}, dict.fromkeys((*MODALITIES, "context"), nobody)
+        vectors: dict[str, Tensor] = {}
+        present: dict[str, Tensor] = dict.fromkeys((*MODALITIES, "context"), nobody)
         for name in MODALITIES:
             if name in columns and name not in self.without:
                 rows = words if name == "text" else delivery

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from emanata.emotion.network.familiarity import Familiarity
 from emanata.emotion.network.layers import WIDTH, Calibration, Content, Projection, Scaler
 from emanata.emotion.network.speaker import Gate, Sense
 from emanata.emotion.settings import OUTPUTS
@@ -61,6 +62,7 @@ class Fusion(nn.Module):
         self.dropout = nn.Dropout(0.2)
         self.heads = nn.Linear(len(SOURCES) * WIDTH, OUTPUTS)
         self.gate = Gate()
+        self.familiarity = Familiarity(sizes["voice"]) if "voice" in sizes else None
         self.calibration = Calibration(len(SOURCES))
 
     def forward(self, inputs: Inputs, trust: Tensor | None = None) -> Outputs:
@@ -93,6 +95,8 @@ class Fusion(nn.Module):
                 found[name] = self.senses[name](values, inputs.departures[name], present, own_trust)
             elif self.text:
                 found[name] = self.text(values, present)
+        if self.familiarity and "voice" in inputs.vectors and not self.training:
+            found["voice"] = found["voice"] * self.familiarity(inputs.vectors["voice"])[:, None]
         found["content"] = self.content(
             inputs.topic, inputs.style, found["context"], inputs.present["context"]
         )

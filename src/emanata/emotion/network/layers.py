@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from emanata.emotion.settings import OUTPUTS, SENTIMENT
 
 WIDTH = 128
-FARTHEST = 5.0  # deviations: an input unlike all training data must not win by sheer size
+# In deviations, for one number and for a vector's root mean square: a strange input must not win by size.
+FARTHEST, LARGEST = 5.0, 1.5
 
 
 class Scaler(nn.Module):
@@ -26,7 +27,9 @@ class Scaler(nn.Module):
         self.deviation.copy_(deviation.clamp(min=0.1 * deviation.median().item() + 1e-4))
 
     def forward(self, values: Tensor) -> Tensor:
-        return ((values - self.mean.cpu()) / self.deviation.cpu()).clamp(-FARTHEST, FARTHEST)
+        values = ((values - self.mean.cpu()) / self.deviation.cpu()).clamp_(-FARTHEST, FARTHEST)
+        size = values.norm(dim=1, keepdim=True) / values.shape[1] ** 0.5
+        return values.div_((size / LARGEST).clamp(min=1))
 
 
 class Projection(nn.Module):

@@ -49,6 +49,10 @@ def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run:
     scaled_train, scaled_valid = (
         replace(each, features=scaled(each.features, network)) for each in (train, valid)
     )
+    if network.familiarity and all("voice" in each.features.columns for each in (train, valid)):
+        network.familiarity.fit(
+            *(each.features.columns["voice"].values for each in (scaled_train, scaled_valid))
+        )
     inherited = [parameter.detach().clone() for parameter in network.fitted_on_valid()]
     _fit_weights(network, scaled_train, scaled_valid, without, epochs, run)
     _calibrate(network, scaled_valid, without, inherited, run)

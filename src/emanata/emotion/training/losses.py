@@ -36,7 +36,7 @@ def alignment_loss(first: Tensor, second: Tensor, same: Tensor) -> Tensor:
     """VATT's contrastive objective on paired rows. `same[i, j]` marks every right partner (MIL-NCE)."""
     similarity = functional.normalize(first) @ functional.normalize(second).T / TEMPERATURE
     right = similarity.masked_fill(~same, -torch.inf)
-    return sum((similarity.logsumexp(dim) - right.logsumexp(dim)).mean() for dim in (0, 1)) / 2
+    return torch.stack([similarity.logsumexp(dim) - right.logsumexp(dim) for dim in (0, 1)]).mean()
 
 
 def lone_label(labels: Tensor) -> Tensor:
@@ -49,4 +49,5 @@ def prior(labels: Tensor) -> Tensor:
     """The outputs of a model that knows only how common each label is."""
     intensities = labels[:, :SENTIMENT]
     shares = ((intensities > 0).sum(dim=0) + 0.5) / ((~intensities.isnan()).sum(dim=0) + 1)
+    shares[:NEUTRAL][intensities[:, :NEUTRAL].isnan().all(dim=0)] = 1e-3  # never labelled, so never claimed
     return torch.cat([shares.logit(), labels[:, SENTIMENT:].nanmean(dim=0).nan_to_num()])

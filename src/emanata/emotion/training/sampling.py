@@ -51,7 +51,7 @@ def draw(data: Labelled, generator: np.random.Generator) -> Draw:
     features = data.features
     present = np.stack([features.has(name).numpy() for name in ("text", "voice", "face")], axis=1)
     rows = _balanced_rows(data.table.numpy(), generator)
-    speakers, fair = _sittings(data, present[:, 1:].any(axis=1), generator)
+    speakers, fair = _sittings(data, present[:, 1] | present[:, 2], generator)
     words, delivery = _swapped(data, present, rows, generator)
     hidden = generator.random((len(rows), 3)) < HIDE_MODALITY
     # What the label rests on stays: borrowed inputs say nothing of it, and nor may a recorded row's words.

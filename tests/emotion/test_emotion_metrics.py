@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics as reference
+
+from emanata.emotion.evaluation import metrics
+from emanata.emotion.settings import Thresholds
+
+
+@given(st.integers(0, 10_000))
+def test_weighted_figures_match_scikit_learn(seed):
+    generator = np.random.default_rng(seed)
+    true = np.array([True, False, *(generator.random(30) < 0.3)])
+    chance, weights = generator.random(32).round(1), generator.integers(1, 4, 32).astype(float)
+    said = chance >= 0.5
+    assert metrics.weighted_f1(said, true, weights) == pytest.approx(
+        reference.f1_score(true, said, average="weighted", sample_weight=weights)
+    )
+    assert metrics.positive_f1(said, true, weights) == pytest.approx(
+        reference.f1_score(true, said, sample_weight=weights)
+    )
+    assert metrics.auc(chance, true, weights) == pytest.approx(
+        reference.roc_auc_score(true, chance, sample_weight=weights)
+    )
+
+
+def test_sentiment_is_scored_as_mosei_is():
+    true = np.array([0.0, 0.0, 1.0, -2.6, np.nan])
+    predicted = np.array([0.2, -0.2, 1.6, -3.9, 3.0])
+    figures = metrics.sentiment_figures(predicted, true, np.ones(5))
+    assert (figures["acc2"], figures["acc2_nonzero"], figures["acc7"]) == (0.75, 1.0, 0.75)
+    assert figures["mae"] == pytest.approx((0.2 + 0.2 + 0.6 + 1.3) / 4)
+    assert figures["correlation"] == pytest.approx(np.corrcoef(predicted[:4], true[:4])[0, 1])
+
+
+def test_mean_recall_counts_each_label_once_and_a_label_outside_the_table_is_wrong():
+    labels = np.eye(8)[[0, 0, 0, 1]]
+    chances = np.eye(7)[[0, 0, 0, 3]]
+    figures = metrics.choice_figures(chances, labels, np.ones(4))
+    assert figures == {"accuracy": 0.75, "recall": 0.5, "recall.happy": 1.0, "recall.sad": 0.0}
+
+
+def test_unknown_labels_are_not_absent_ones():
+    labels = np.full((3, 8), np.nan)
+    labels[:2, 0] = 1, 0
+    chances = np.tile([[0.9], [0.1], [0.9]], 7)
+    figures = metrics.presence_figures(chances, labels, np.ones(3), Thresholds())
+    assert figures["positive_f1"] == 1.0
+    assert figures["calibration_error"] == pytest.approx(0.1)
+    assert "positive_f1.sad" not in figures
+
+
+def test_thresholds_follow_the_scores():
+    labels = np.zeros((40, 8))
+    labels[:10, 2] = 1
+    chances = np.where(labels[:, :7] > 0, 0.3, 0.1)
+    best = metrics.best_thresholds(chances, labels)
+    assert 0.1 < best.positive[2] <= 0.3
+    assert best.positive[0] == 0.5

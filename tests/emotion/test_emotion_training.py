@@ -1,0 +1,118 @@
+import json
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from benchmarks.emotion_made_up import WORDS
+from emanata.cli import main
+from emanata.emotion.evaluation import ablations
+from emanata.emotion.evaluation.report import evaluate
+from emanata.emotion.model import EmotionModel
+from emanata.emotion.training import checkpoint, tuning
+from emanata.emotion.training.data import training_utterances
+from emanata.emotion.training.trainer import train
+from emanata.errors import InputError
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments])
+
+
+def test_partial_labels_are_learnt(text_model, reviews):
+    figures = evaluate(EmotionModel.load(text_model), reviews).figures
+    assert figures["positive_f1"].value > 0.9 > figures["positive_f1"].constant
+    assert figures["mae"].high < 0.6 * figures["mae"].constant
+
+
+def test_the_saved_model_holds_its_settings_and_tuned_adapters(text_model):
+    model = EmotionModel.load(text_model)
+    assert sorted(path.name for path in text_model.iterdir()) == ["model.json", "model.safetensors"]
+    assert model.settings.without == ["voice", "face"]
+    assert model.settings.signals["sample_rate"] == 16_000
+    assert model.settings.thresholds.positive != [0.5] * 6
+    assert any(weight.any() for name, weight in model.adapters["text"].items() if "lora_B" in name)
+
+
+def test_a_killed_run_ends_with_the_same_weights(text_model, reviews, options, tmp_path, monkeypatch):
+    steps, loss = [], tuning.label_loss
+
+    def dying_loss(outputs, labels):
+        steps.append(outputs.requires_grad)
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+        return loss(outputs, labels)
+
+    monkeypatch.setattr(tuning, "label_loss", dying_loss)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+        train([reviews], tmp_path, options)
+    train([reviews], tmp_path, options)
+    assert sum(steps) == 144 / tuning.BATCH + 1  # only the interrupted step is repeated
+    assert (tmp_path / "model.safetensors").read_bytes() == (text_model / "model.safetensors").read_bytes()
+
+
+def test_training_further_adds_a_voice_and_keeps_the_topics(text_model, voice_model):
+    before, after = EmotionModel.load(text_model).settings, EmotionModel.load(voice_model).settings
+    assert after.without == ["face"]
+    assert after.topics == before.topics
+    assert after.trained_on[0] == "reviews"
+
+
+def test_a_table_without_splits_holds_out_whole_speakers(tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text(
+        "speaker,text,emotion\n" + "".join(f"s{row % 10},Row {row},happy\n" for row in range(40))
+    )
+    splits = {(each.line.speaker, each.split) for each in training_utterances([table], seed=0)}
+    assert len(splits) == 10
+    assert {split for _, split in splits} == {"train", "valid"}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [("text\nHello\n", "has a label"), ("text,emotion\nHello,sad\n", "too few")]
+)
+def test_a_table_with_nothing_to_learn_is_refused(content, cause, options, tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text(content)
+    with pytest.raises(InputError, match=cause):
+        train([table], tmp_path / "model", options)
+    assert not (tmp_path / "model").exists()
+
+
+def test_topic_and_style_are_both_needed_where_the_label_depends_on_both(
+    hums, options, tmp_path, monkeypatch
+):
+    model = train([hums], tmp_path, replace(options.plain(), epochs=1, topic_counts=(1, 2)))
+    assert sorted(map(sorted, model.settings.topics)) == sorted(map(sorted, WORDS.values()))
+    names = ("full", "without face", "without content", "without style", "without topic")
+    monkeypatch.setattr(ablations, "ABLATIONS", {name: ablations.ABLATIONS[name] for name in names})
+    full, no_face, *others = ablations.ablate(model, [hums], epochs=4)
+    assert not no_face.tables
+    (recall,) = (figures["recall"] for figures in full.tables.values())
+    assert recall > 0.9
+    assert max(figures["recall"] for each in others for figures in each.tables.values()) < 0.75
+
+
+def test_eval_prints_baselines_and_groups(text_model, reviews):
+    result = run("eval", "emotion", reviews, "--model", text_model, "--by", "age", "--json")
+    (report,) = json.loads(result.stdout)["tables"]
+    assert (report["rows"], report["resampled"], report["thresholds_from"]) == (48, "12 videos", "valid")
+    assert report["figures"]["auc"]["constant"] == 0.5
+    assert len(report["groups"]) == 3
+
+
+def test_eval_draws_both_plots_and_compares_knowledge_of_the_speaker(voice_model, hums, tmp_path):
+    plots = ["--plot-topics", tmp_path / "topics.png", "--plot-styles", tmp_path / "styles.svg"]
+    result = run("eval", "emotion", hums, "--model", voice_model, *plots)
+    assert "only clips of the same emotion" in result.stdout
+    assert (tmp_path / "topics.png").read_bytes().startswith(b"\x89PNG")
+    assert "32 voice style codes" in (tmp_path / "styles.svg").read_text()
+
+
+def test_a_damaged_model_is_named(text_model, reviews, tmp_path):
+    (tmp_path / "model.json").write_bytes((text_model / "model.json").read_bytes())
+    (tmp_path / "model.safetensors").write_bytes((text_model / "model.safetensors").read_bytes()[:999])
+    result = run("eval", "emotion", reviews, "--model", tmp_path)
+    assert result.exit_code == 1
+    assert result.stderr == f"error: {tmp_path}: the emotion model is damaged, or is of another version\n"
