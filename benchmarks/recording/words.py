@@ -62,7 +62,9 @@ def main(data, folder):
     print("recogniser alone:", error_rate(rows, {file: alone(whole_audio(file)) for file in files}))
     for name, audio in wordless_minutes().items():
         path = write_recording(folder / f"{name}.wav", audio=audio)
-        print(f"{name}: {len(ours(path))} words; recogniser alone {len(alone(whole_audio(path)))}")
+        # Left alone with a pitched sound, the recogniser runs on for minutes.
+        baseline = "not run" if name in ("a tone", "a melody") else len(alone(whole_audio(path)))
+        print(f"{name}: {len(ours(path))} words; recogniser alone {baseline}")
 
 
 if __name__ == "__main__":
