@@ -85,6 +85,40 @@ def test_a_colon_in_speech_is_not_a_tag(tmp_path):
     assert [(line.speaker, line.text) for line in read(tmp_path, cues(*texts))] == [(None, t) for t in texts]
 
 
+@pytest.mark.parametrize("text", ["- Yes. - No.", "&lrm;- Yes.\n&lrm;- No.", "-Yes.<br>-No."])
+def test_dashes_part_turns(tmp_path, text):
+    assert [line.text for line in read(tmp_path, cues(text))] == ["Yes.", "No."]
+
+
+def test_a_meeting_has_names_as_people_type_them(tmp_path):
+    names = ["Ada Byron", "maria lopez", "Jan van Dijk", "Bo Li, PhD", "Ada Byron"]
+    lines = read(tmp_path, cues(*(f"{name}: Hello." for name in names)))
+    assert [(line.speaker, line.text) for line in lines] == [(name, "Hello.") for name in names]
+
+
+def test_captions_in_capitals_keep_their_words(tmp_path):
+    lines = read(tmp_path, cues("HERE'S THE THING: I LEFT.", ">> ADA'S MOM: WHY?", *["FINE."] * 6))
+    assert [(line.speaker, line.text) for line in lines[:2]] == [
+        (None, "HERE'S THE THING: I LEFT."),
+        ("Ada's Mom", "WHY?"),
+    ]
+
+
+@pytest.mark.parametrize("text", ["Он сказал: нет.", "Well, Tom: no.", "Pause. - Then go.", "a=1&copy=2"])
+def test_speech_that_recurs_stays_whole(tmp_path, text):
+    assert [(line.speaker, line.text) for line in read(tmp_path, cues(text, text))] == [(None, text)] * 2
+
+
+def test_a_bracketed_name_may_have_its_own_row(tmp_path):
+    lines = read(tmp_path, cues("[Bo]\nHello."), {"Bo": Character()})
+    assert [(line.speaker, line.text) for line in lines] == [("Bo", "Hello.")]
+
+
+def test_notes_and_ruby_are_not_said(tmp_path):
+    text = "WEBVTT\n\n00:01.000 --> 00:02.000\n\nNOTE empty\n\n00:03.000 --> 00:04.000\n"
+    assert [line.text for line in read(tmp_path, text + "<ruby>猫<rt>ねこ</rt></ruby>")] == ["猫"]
+
+
 def test_sounds_are_not_speech(tmp_path):
     lines = read(tmp_path, cues("[door slams]", "♪ ♪", "(LAUGHS) Tom &amp; I (both) went.", "[Sighs] Oh."))
     assert [(line.kind, line.speaker, line.text) for line in lines] == [

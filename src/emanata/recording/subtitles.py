@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,10 +20,15 @@ _TIME = r"(?:(\d{1,3}):)?(\d{1,2}):([0-5]?\d(?:[.,]\d+)?)"
 _TIMING = re.compile(rf"{_TIME}\s*-{{1,2}}>\s*{_TIME}(?:\s.*)?")
 _BROKEN_TIMING = re.compile(r"-?\d\S*:\S*\s*-->")
 _MARKUP = re.compile(r"</?(?:[ibucv]|font|lang|ruby|rt)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}", re.I)
+_RUBY = re.compile(r"<rt>[^<>]*</rt>", re.I)  # how the word before it is pronounced
+_BREAK = re.compile(r"<br\s*/?>", re.I)
+_ENTITY = re.compile(r"&#?\w+;")
+_DIRECTION_MARKS = "\u200e\u200f\u202a\u202b\u202c"
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
 _NEW_TURN = re.compile(r"(?:[-–—](?![-\d])|>>+)\s*")
-_NAME_TAG = re.compile(r"\[?([^\W\d][\w.'’#\- ]{0,30}?)\s*(?:\([^()]*\))?\]?\s*[:：](?:\s+|$|(?<=：))")
-_BRACKETED_NAME = re.compile(r"\[([^\[\]]{1,30})\]\s*(?=\S)")
+_SECOND_TURN = re.compile(r"(?<=[.!?…])\s+(?=[-–—](?![-\d]))")
+_NAME_TAG = re.compile(r"\[?([^\W\d][\w.,'’#\- ]{0,30}?)\s*(?:\([^()]*\))?\]?\s*[:：](?:\s+|$|(?<=：))")
+_BRACKETED_NAME = re.compile(r"\[([^\[\]]{1,30})\]\s*")
 _SOUND = re.compile(r"\[[^\[\]]*\]|^\([^()]*\)|\([A-Z][A-Z ,'-]{3,}\)")
 
 
@@ -90,9 +95,16 @@ def _payload(rows: list[str], is_vtt: bool, is_last: bool) -> list[str]:
     if is_vtt:
         names_next = not is_last and len(rows) > 1 and rows[-1] and not rows[-2]
         text = "\n".join(rows[:-1] if names_next else rows).strip("\n").split("\n\n")[0]
+        if re.match(r"NOTE\s", text) and not rows[0]:  # the cue is empty
+            return []
     elif not is_last:
         text = re.sub(r"(^|\n)\d+$", "", text)
-    return [row for row in text.split("\n") if row]
+    return [part for row in _BREAK.sub("\n", text).split("\n") if row for part in _split_at_dashes(row)]
+
+
+def _split_at_dashes(row: str) -> list[str]:
+    """Two turns may share a row, as in "- Yes. - No."."""
+    return _SECOND_TURN.split(row) if _NEW_TURN.match(_plain(row)) else [row]
 
 
 def _drop_rolled_rows(cues: list[_Cue]) -> None:
@@ -105,7 +117,8 @@ def _drop_rolled_rows(cues: list[_Cue]) -> None:
 
 
 def _plain(row: str) -> str:
-    return " ".join(html.unescape(_MARKUP.sub("", row)).split())
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub("", _RUBY.sub("", row)))
+    return " ".join(text.split()).strip(f" {_DIRECTION_MARKS}")
 
 
 def _without_dash(row: str) -> str:
@@ -115,19 +128,35 @@ def _without_dash(row: str) -> str:
 
 def _tagged_names(rows: list[str], cast: Cast) -> dict[str, str]:
     """Which words before a colon are names, as against "Step one:", and how each is spelt."""
-    tags = [found[1] for row in rows if (found := _NAME_TAG.match(_without_dash(row)))]
-    capitalised = [tag for tag in tags if len(tag.split()) <= 4 and not re.search(r"(^| )[a-z]", tag)]
-    counts = Counter(map(fold, capitalised))
+    tags = _tags(rows)
+    # A meeting's captions tag nearly every row, with whatever people have typed as their names.
+    is_meeting = len(tags) >= max(5, 0.8 * len(rows))
+    likely = [tag for tag in tags if is_meeting or _is_capitalised(tag)]
+    counts = Counter(map(fold, likely))
+    # Where everything is in capitals, they mark a name only at the start of a turn.
+    marked = filter(_NEW_TURN.match, rows) if is_capitals(" ".join(rows)) else rows
+    in_capitals = set(filter(is_capitals, _tags(marked)))
     names: dict[str, str] = {}
-    for tag in dict.fromkeys([*capitalised, *tags]):
-        usual = counts[fold(tag)] > 1 or is_capitals(tag) or 3 * len(capitalised) >= len(rows)
+    for tag in dict.fromkeys([*likely, *tags]):
+        usual = counts[fold(tag)] > 1 or tag in in_capitals or 3 * len(likely) >= len(rows)
         if name := resolve(tag, cast) or (fold(tag) in counts and usual and _spelt(tag)):
             names.setdefault(fold(tag), name)
     return names
 
 
+def _tags(rows: Iterable[str]) -> list[str]:
+    return [found[1] for row in rows if (found := _NAME_TAG.match(_without_dash(row)))]
+
+
+def _is_capitalised(tag: str) -> bool:
+    words = tag.split()
+    return len(words) <= 4 and "," not in tag and not any(word[0].islower() for word in words)
+
+
 def _spelt(name: str) -> str:
-    return name.title() if name.isupper() and re.search("[AEIOUY]", name) else name  # TV and DJ stay
+    if not name.isupper() or not re.search("[AEIOUY]", name):  # TV and DJ stay
+        return name
+    return re.sub(r"(?<=['’])S\b", "s", name.title())
 
 
 def _turns(rows: list[str], names: dict[str, str], cast: Cast) -> list[_Turn]:
