@@ -50,6 +50,7 @@ def test_every_bad_row_is_listed(tmp_path):
         ("a,b\n1,2\n", "'file' or 'text'"),
         ("text\n", "no rows"),
         ('text,end\na,"1,300"\n', "may be thousands or a decimal"),
+        ("text,speaker,emotion\nHi,Ada,\nWell, no,Bo,\n", "line 3.*more cells than the header"),
         ("text,joy,happy\na,1,0\n", "2 columns are named 'happy'"),
         ('text,speaker\n"Hello,Ada\nBye,Bo\n', "line 2: a quote is not closed"),
     ],
@@ -57,6 +58,15 @@ def test_every_bad_row_is_listed(tmp_path):
 def test_a_table_that_cannot_be_read_says_why(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         load_table(table(tmp_path, text))
+
+
+def test_a_separator_may_end_every_row(tmp_path):
+    assert load_table(table(tmp_path, CLEAN.replace("valid", "valid,").replace("test", "test,"))) == ROWS
+
+
+def test_nan_is_a_name(tmp_path):
+    rows = load_table(table(tmp_path, "text,speaker\na,Nan\nb,Na\nc,NaN\nd,NA\n"))
+    assert [row.speaker for row in rows] == ["Nan", "Na", None, None]
 
 
 def test_without_labels_they_are_neither_read_nor_checked(tmp_path):

@@ -28,7 +28,7 @@ _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 
 
 def is_unknown(cell: str) -> bool:
-    return cell.casefold() in _UNKNOWN
+    return cell.casefold() in _UNKNOWN and cell not in ("Na", "Nan")  # those are names
 
 
 def number(cell: str) -> float:

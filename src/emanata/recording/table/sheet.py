@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import multimode
 
 from emanata.errors import InputError
 from emanata.files import read_text
@@ -32,13 +33,19 @@ def read_sheet(path: Path) -> tuple[list[str], list[SheetRow]]:
     for name, count in Counter(filter(None, columns)).items():
         if count > 1:
             raise InputError(path, f"{count} columns are named {name!r}")
-    rows = [
-        SheetRow(line, dict(zip(columns, cells, strict=False)), any(cells[len(columns) :]), separator)
+    records = [
+        (line, cells)
         for line, cells in _records(path, lines, top + 1, separator)
         if any(cells) and list(map(_column_name, cells)) != columns  # joined files repeat their header
     ]
-    if not rows:
+    if not records:
         raise InputError(path, "the table has no rows")
+    # Some programs end every row with a separator. In the odd row, a spare cell means that the rest slipped.
+    width = max(len(columns), min(multimode(len(cells) for _, cells in records)))
+    rows = []
+    for line, cells in records:
+        overflows = len(cells) > width or any(cells[len(columns) :])
+        rows.append(SheetRow(line, dict(zip(columns, cells, strict=False)), overflows, separator))
     return columns, rows
 
 
