@@ -41,6 +41,12 @@ def test_audio_alone(tmp_path, suffix):
     assert onset(read_audio(media, 2, 4)) == pytest.approx(1, abs=0.07 if suffix == ".aac" else 0.02)
 
 
+def test_nothing_is_decoded_for_a_line_past_the_end(tmp_path, monkeypatch):
+    media = probe(write_recording(tmp_path / "clip.wav", audio=tone(1)))
+    monkeypatch.setattr(decoding, "_decode", lambda *_: pytest.fail("the file was decoded"))
+    assert len(read_audio(media, 60, 63)) == 0
+
+
 def test_cover_art_is_not_video(tmp_path):
     path = tmp_path / "song.mp3"
     with av.open(str(path), "w") as container:

@@ -73,6 +73,8 @@ def probe(path: Path) -> Media:
 
 def audio_chunks(media: Media, start: float = 0.0) -> Iterator[np.ndarray]:
     """Mono samples from `start` on, in short pieces. Silence fills a late start and any gaps."""
+    if start > media.duration:  # a seek past the end can fail, and the whole file would be decoded
+        return
     position, last = round(start * SAMPLE_RATE), round((media.duration + 1) * SAMPLE_RATE)
     started = False
     for time, samples in _resampled(_frames(media, "audio", start)):
