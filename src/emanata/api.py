@@ -59,7 +59,7 @@ def feel(
     scenes = _with_media(script.scenes, errors) if needs_media else script.scenes
     if "face" not in without:
         for scene in scenes:
-            if scene.kind == "recording" and not scene.lines and not scene.is_corrected:
+            if not scene.is_corrected:
                 recording.add_silent_face_lines(scene)
     emotion.score_script(script.model_copy(update={"scenes": scenes}), model=model_path, without=without)
     return _finish(script, output, errors)
