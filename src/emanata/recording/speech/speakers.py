@@ -19,7 +19,8 @@ MOST_CLUSTERED = 2000  # prints; past this, an even sample finds the groups
 DISTINCT = 0.85  # the most likeness between two people, as a share of their own
 DOUBT = 0.16  # the more that is asked of groups with little speech
 USUAL_LIKENESS = 0.5  # of one person's prints; it stands in where a group is too small to tell
-REPLAY = 0.9  # prints more alike than this are of the same sound
+REPLAY = 0.93  # prints more alike than this are of the same sound
+HEAVIEST = 2.0  # the most prints that the copies of one count for
 SHARPNESS = 12.0  # turns likeness into log-odds
 KEEPS_TALKING = 0.5  # log-odds that the next phrase has the same speaker
 MID_SENTENCE = 2.0  # the same, where no sentence has ended and the pause is short
@@ -44,19 +45,25 @@ def group_voices(voices: Sequence[Voice], count: int | None = None) -> list[int]
     weights = np.array([max(voice.end - voice.start, 0.1) / len(voice.prints) / PIECE for voice in voices])[
         owners
     ]
-    sample = _sample(prints)
-    groups = _find_groups(prints[sample], weights[sample], count)
+    sample, sample_weights = _sample(prints, weights)
+    groups = _find_groups(prints[sample], sample_weights, count)
     members = np.zeros((len(prints), groups.max() + 1))
-    members[sample] = _membership(groups, weights[sample])
+    members[sample] = _membership(groups, sample_weights)
     scores = np.zeros((len(voices), members.shape[1]))
     np.add.at(scores, owners, SHARPNESS * weights[:, None] * _likeness_to_groups(prints, members))
     return _best_path(scores, [_bond(*pair) for pair in pairwise(voices)])
 
 
-def _sample(prints: np.ndarray) -> np.ndarray:
-    """The prints to cluster. A replayed clip is left out, as its copies would make a group of their own."""
+def _sample(prints: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The prints to cluster, and their weights.
+
+    Copies of a replayed clip would make a group of their own, so the first stands for them all.
+    """
     spread = np.unique(np.linspace(0, len(prints) - 1, MOST_CLUSTERED).round().astype(int))
-    return spread[~np.tril(prints[spread] @ prints[spread].T > REPLAY, -1).any(axis=1)]
+    alike = prints[spread] @ prints[spread].T
+    firsts = ~np.tril(alike > REPLAY, -1).any(axis=1)
+    pooled = np.bincount(alike[:, firsts].argmax(axis=1), weights[spread])
+    return spread[firsts], np.minimum(pooled, HEAVIEST)
 
 
 def _find_groups(prints: np.ndarray, weights: np.ndarray, count: int | None) -> np.ndarray:
