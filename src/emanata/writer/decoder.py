@@ -64,7 +64,7 @@ class Decoder:
             )
         except (RuntimeError, ValueError) as error:
             raise ModelError(f"{self.name}: not a causal language model ({error})") from error
-        *shared, last = self.tokenizer.convert_ids_to_tokens(self.encode(prompt))
+        *shared, last = list(self.tokenizer.convert_ids_to_tokens(self.encode(prompt)))
         while True:
             results = generator.generate_batch(
                 [[last]] * at_once,
