@@ -5,7 +5,6 @@ import numpy as np
 from emanata.recording.signals import PROSODY_RATE, SAMPLE_RATE, FaceSeries, Prosody
 
 MARGIN = 8  # ticks of quiet kept on either side of speech
-VOICE_STYLE_SIZE = 4
 
 
 def spoken_part(audio: np.ndarray, prosody: Prosody) -> tuple[np.ndarray, Prosody]:
