@@ -1,13 +1,13 @@
-"""`read`, `feel` and `write`: the stages joined. The command adds only arguments and printing."""
+"""`read` and `feel`: from sources to a script."""
 
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from emanata import batch, comic, emotion, recording, writer
-from emanata.errors import EmanataError, InputError, SourceErrors
-from emanata.script import Cast, Line, Scene, Script
+from emanata import batch, comic, emotion, recording
+from emanata.errors import InputError, SourceErrors
+from emanata.script import Cast, Scene, Script
 from emanata.script.cast import load_cast
 
 PathLike = str | os.PathLike[str]
@@ -65,31 +65,6 @@ def feel(
     return _finish(script, output, errors)
 
 
-def write(
-    source: Sources,
-    speaker: str,
-    *,
-    scene: str | None = None,
-    after: int | None = None,
-    model: PathLike = writer.DEFAULT_DECODER,
-    count: int = 3,
-    seed: int | None = None,
-    **options: Unpack[ReadOptions],
-) -> list[Line]:
-    """Up to `count` different lines that `speaker` might say next, best first.
-
-    The history is the first `after` lines (default: all) of `scene` (default: the last one).
-    """
-    script = read(source, **options)
-    try:
-        prompt = writer.build_prompt(script, speaker, scene, after)
-    except EmanataError as error:
-        if isinstance(source, Script):
-            raise
-        raise InputError(", ".join(map(str, _paths(source))), str(error)) from None
-    return writer.write_lines(prompt, writer.load_decoder(os.fspath(model)), count, seed)
-
-
 def _gather(
     source: Sources, out: PathLike | None, options: ReadOptions
 ) -> tuple[Script, batch.Output | None, list[InputError]]:
@@ -100,7 +75,7 @@ def _gather(
             deep=True, update={"cast": source.cast | reader.comics.cast}
         )
     else:
-        sources, reader.errors = batch.find_sources(_paths(source))
+        sources, reader.errors = batch.find_sources(source_paths(source))
         script = reader.read(sources)
     if script is None:
         raise SourceErrors(reader.errors)
@@ -148,7 +123,7 @@ def _reader(options: ReadOptions, out: Path | None) -> batch.Reader:
     return batch.Reader(comics, recordings, options.get("series"), out)
 
 
-def _paths(source: PathLike | Sequence[PathLike]) -> list[Path]:
+def source_paths(source: PathLike | Sequence[PathLike]) -> list[Path]:
     return [Path(source)] if isinstance(source, str | os.PathLike) else [Path(path) for path in source]
 
 

@@ -1,0 +1,6 @@
+"""The stages joined. The command and the studio add only arguments and display."""
+
+from emanata.api.reading import PathLike, ReadOptions, Sources, feel, read
+from emanata.api.writing import write
+
+__all__ = ["PathLike", "ReadOptions", "Sources", "feel", "read", "write"]
