@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 from emanata import batch, comic, emotion, recording
+from emanata.batch.corrections import load_with_edits
 from emanata.errors import InputError, SourceErrors
 from emanata.script import Cast, Scene, Script
 from emanata.script.cast import load_cast
@@ -33,6 +34,16 @@ class ReadOptions(TypedDict, total=False):
     """The spoken language's code; detected by default."""
     speakers: int | None
     """How many people speak in each recording; found by default."""
+    examples: PathLike | Script | None
+    """A script whose named lines show who is who, for naming a comic's speakers from its pictures."""
+    find_speakers: bool
+    """Tell a comic's speakers apart by its pictures, without examples."""
+    workers: int | None
+    """How many processes read at once; by default, what the cores and memory allow. 0 starts none."""
+    ray: str | None
+    """The address of a Ray cluster to read on, in place of local processes."""
+    timeout: float | None
+    """The seconds without progress after which a worker gives up its file or page."""
 
 
 def read(source: Sources, out: PathLike | None = None, **options: Unpack[ReadOptions]) -> Script:
@@ -70,6 +81,7 @@ def _gather(
 ) -> tuple[Script, batch.Output | None, list[InputError]]:
     output = None if out is None else batch.Output(Path(out))
     reader = _reader(options, output.folder if output else None)
+    examples = _examples(options.get("examples"))
     if isinstance(source, Script):
         script: Script | None = source.model_copy(
             deep=True, update={"cast": source.cast | reader.comics.cast}
@@ -79,7 +91,24 @@ def _gather(
         script = reader.read(sources)
     if script is None:
         raise SourceErrors(reader.errors)
-    return output.merge(script) if output else script, output, reader.errors
+    script = output.merge(script) if output else script
+    _name_speakers(script, examples, options.get("find_speakers", False))
+    return script, output, reader.errors
+
+
+def _examples(given: PathLike | Script | None) -> list[Scene]:
+    if given is None:
+        return []
+    return (given if isinstance(given, Script) else load_with_edits(Path(given))).scenes
+
+
+def _name_speakers(script: Script, examples: list[Scene], find: bool) -> None:
+    """After the merge, so that the speakers whom a person has named serve as examples too."""
+    pages = [scene for scene in script.scenes if scene.kind == "comic"]
+    if pages and (examples or find or any(character.pictures for character in script.cast.values())):
+        from emanata.comic.speakers import name_speakers
+
+        name_speakers(pages, examples=examples, cast=script.cast, find=find)
 
 
 def _with_media(scenes: list[Scene], errors: list[InputError]) -> list[Scene]:

@@ -25,6 +25,13 @@ _READ_OPTIONS = [
     cast_option,
     click.option("--series", metavar="NAME", help="The comic or show that the sources belong to."),
     click.option("--rtl", is_flag=True, help="Read pages from right to left."),
+    click.option(
+        "--examples",
+        type=PATH,
+        metavar="SCRIPT",
+        help="A script with named lines, from which to name a comic's speakers by their looks.",
+    ),
+    click.option("--find-speakers", is_flag=True, help="Tell a comic's speakers apart without examples."),
     click.option("--panel-model", type=PATH, help="A detector made by `emanata train panels`."),
     click.option(
         "--speech-model",
@@ -39,6 +46,19 @@ _READ_OPTIONS = [
         type=click.IntRange(min=1),
         metavar="N",
         help="How many people speak in each recording.  [default: found]",
+    ),
+    click.option(
+        "--workers",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="How many processes read at once; 0 starts none.  [default: what cores and memory allow]",
+    ),
+    click.option("--ray", metavar="ADDRESS", help="Read on this Ray cluster, such as auto or host:6379."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="SECONDS",
+        help="Give up a file or page that makes no progress for this long.  [default: 600]",
     ),
 ]
 
