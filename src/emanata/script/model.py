@@ -128,6 +128,11 @@ class Line(Timed):
     confidence: Share | None = None
     """That the text is right."""
     speaker_confidence: Share | None = None
+    """That the likeliest speaker is right. Set only where the speaker was sought in the pictures."""
+    figure: Box | None = None
+    """The drawn figure that the balloon points at."""
+    off_panel: bool = False
+    """The balloon's tail leaves the panel."""
     feeling: Feeling | None = None
     generated: bool = False
     """Made by the writer."""

@@ -1,0 +1,183 @@
+"""The inside of a balloon: the bare paper that can be reached from its lettering."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from emanata.comic.ocr import unlike
+from emanata.script import Box, Line, Scene
+
+LETTER = 14  # larger letters are scaled down to this height, which bounds the work at any resolution
+_REGION_HEIGHT = 1.6  # of a masking region, in letters
+_TOLERANCES = (30, 14, 6)  # a pale sky is like white paper to the first, and a noisy scan unlike the last
+
+
+@dataclass(frozen=True)
+class View:
+    """A panel, with any lettering that overhangs it, at the size at which balloons are traced."""
+
+    image: np.ndarray
+    origin: tuple[int, int]
+    scale: float
+    letter: float
+    """The height of a letter, in the view's pixels."""
+    rows: dict[str, np.ndarray]
+    """Where each line's letters are, by its id."""
+    lettered: np.ndarray
+    """Where any letters are."""
+    framed: np.ndarray
+    """The panel's inside. Without this bound, a white balloon would run on into a white gutter."""
+
+    def on_page(self, points: np.ndarray) -> np.ndarray:
+        return (np.asarray(points) + 0.5) / self.scale + self.origin
+
+
+@dataclass(frozen=True)
+class Interior:
+    """Masks of a view's size. Joined balloons have one interior."""
+
+    whole: np.ndarray
+    body: np.ndarray
+    """The whole without its tails and spikes."""
+    paper: np.ndarray
+    """The colour, as RGB."""
+
+
+def balloon_outline(image: np.ndarray, scene: Scene, line: Line, tail: bool = True) -> np.ndarray | None:
+    """The inside of a line's balloon as a polygon of page pixels, or `None` if no balloon is drawn."""
+    if line.box is None:
+        return None
+    view = view_of(image, scene, line.panel, [line])
+    interior = find_interior(view, line.id)
+    if interior is None:
+        return None
+    mask = interior.whole if tail else interior.body
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return view.on_page(max(contours, key=cv2.contourArea)[:, 0]).astype(np.int32)
+
+
+def view_of(image: np.ndarray, scene: Scene, panel: int | None, lines: list[Line]) -> View:
+    """The view of a panel for some of its lines, all of which have boxes."""
+    boxes = np.array([line.box for line in lines])
+    rows = _rows_by_line(scene)
+    size = float(np.median([_letter_height(line, rows[line.id]) for line in lines]))
+    frame = frame_of(image, scene, panel, boxes)
+    padded = np.vstack([boxes + np.array([-1, -1, 1, 1]) * size / 2, frame])
+    x0, y0 = padded[:, :2].min(0).astype(int).clip(0, np.array(image.shape[1::-1]) - 1)
+    x1, y1 = np.maximum(padded[:, 2:].max(0).astype(int), (x0 + 1, y0 + 1))
+    scale = min(1.0, LETTER / size)
+    small = resized(image[y0:y1, x0:x1], scale)
+
+    def drawn(polygons: list[np.ndarray]) -> np.ndarray:
+        mask = np.zeros(small.shape[:2], np.uint8)
+        for polygon in polygons:
+            cv2.fillPoly(mask, [((polygon - (x0, y0)) * scale).round().astype(np.int32)], 1)
+        return mask > 0
+
+    def letters(polygons: list[np.ndarray]) -> np.ndarray:
+        return drawn([_without_margin(polygon) for polygon in polygons])
+
+    own = {line.id: letters(rows[line.id] or [_corners(line.box)]) for line in lines if line.box}
+    lettered = np.any([letters([np.array(region) for region in scene.regions]), *own.values()], axis=0)
+    inset = np.array(frame) + np.array([2, 2, -3, -3]) / scale
+    framed = drawn([_corners(box) for box in (inset, *padded[:-1])])
+    return View(small, (x0, y0), scale, size * scale, own, lettered, framed)
+
+
+def frame_of(image: np.ndarray, scene: Scene, panel: int | None, boxes: np.ndarray) -> Box:
+    """A panel's box. Lettering outside any panel gets the art around it, to a page's width each way."""
+    if panel is not None and (box := scene.panels[panel].box):
+        return box
+    height, width = image.shape[:2]
+    return 0, max(0, int(boxes[:, 1].min()) - width), width, min(height, int(boxes[:, 3].max()) + width)
+
+
+def find_interior(view: View, line_id: str) -> Interior | None:
+    """`None` where the lettering stands on the art, or on a background that fills the panel."""
+    rows = view.rows[line_id]
+    if not rows.any():
+        return None
+    paper = paper_colour(view, rows)
+    difference = unlike(view.image, paper)
+    away = distance_from(view.lettered) / view.letter
+    for tolerance in _TOLERANCES:
+        bare = (difference < tolerance) & view.framed
+        if bare[rows].mean() < 0.2:
+            break
+        reached = _touching(bare, rows, least=0.05 * rows.sum())
+        whole = _filled(reached | rows)
+        body = _touching(_opened(whole, view.letter) | rows, rows)
+        if _is_balloon(body, reached | view.lettered, away):
+            return Interior(whole, body, paper)
+    return None
+
+
+def paper_colour(view: View, rows: np.ndarray) -> np.ndarray:
+    return np.median(view.image[distance_from(rows) <= 0.25 * view.letter], axis=0)
+
+
+def distance_from(mask: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5)
+
+
+def resized(image: np.ndarray, scale: float) -> np.ndarray:
+    size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def _is_balloon(body: np.ndarray, plain: np.ndarray, away: np.ndarray) -> bool:
+    """A balloon stays near its words and encloses no drawing."""
+    return bool(np.mean(away[body] > 4) < 0.1 and np.mean(~plain[body] & (away[body] > 1)) < 0.04)
+
+
+def _touching(mask: np.ndarray, seeds: np.ndarray, least: float = 1) -> np.ndarray:
+    count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    return (np.bincount(labels[seeds & mask], minlength=count) >= least)[labels]
+
+
+def _filled(mask: np.ndarray) -> np.ndarray:
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, 1, cv2.FILLED) > 0
+
+
+def _opened(mask: np.ndarray, radius: float) -> np.ndarray:
+    core = distance_from(~np.pad(mask, 1))[1:-1, 1:-1] > radius
+    return mask & (distance_from(core) <= radius + 1)
+
+
+def _rows_by_line(scene: Scene) -> dict[str, list[np.ndarray]]:
+    """Each region goes to the smallest box around it, as a transcript's line can span other balloons."""
+    rows: dict[str, list[np.ndarray]] = {line.id: [] for line in scene.lines}
+    boxes = sorted(((line.box, line.id) for line in scene.lines if line.box), key=lambda one: _area(one[0]))
+    for region in map(np.array, scene.regions):
+        x, y = region.mean(0)
+        for (x0, y0, x1, y1), line_id in boxes:
+            if x0 <= x <= x1 and y0 <= y <= y1:
+                rows[line_id].append(region)
+                break
+    return rows
+
+
+def _letter_height(line: Line, rows: list[np.ndarray]) -> float:
+    if rows:
+        return max(4.0, float(np.median([_thickness(row) for row in rows])) / _REGION_HEIGHT)
+    return max(4.0, (_area(line.box or (0, 0, 0, 0)) / (1.5 * max(1, len(line.text)))) ** 0.5)
+
+
+def _without_margin(region: np.ndarray) -> np.ndarray:
+    centre, sides, angle = cv2.minAreaRect(region.astype(np.float32))
+    margin = min(sides) * (1 - 1 / _REGION_HEIGHT) * 0.8
+    return cv2.boxPoints((centre, (sides[0] - margin, sides[1] - margin), angle))
+
+
+def _thickness(region: np.ndarray) -> float:
+    return min(cv2.minAreaRect(region.astype(np.float32))[1])
+
+
+def _area(box: Box) -> int:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def _corners(box: Box | np.ndarray) -> np.ndarray:
+    return np.array(box)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
