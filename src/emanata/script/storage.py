@@ -1,10 +1,14 @@
-"""The script's JSON on disk: relative paths, a layout that people can edit, and readable errors."""
+"""The script's JSON on disk: relative paths, a layout that people can edit, and readable errors.
+
+Scenes are read and written one at a time, so a long script is never in memory twice.
+"""
 
 import json
 import os
 import re
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -16,13 +20,17 @@ from pydantic import (
 )
 
 from emanata.errors import InputError
-from emanata.files import read_text, write_text
+from emanata.files import MAX_TEXT_BYTES, atomic, read_text, require_file
+from emanata.script.piecewise import decode_piecewise
 
-VERSION = 1
+FORMAT, VERSION = "emanata.script", 1
+MAX_SCRIPT_BYTES = 4 * 2**30
 Model = TypeVar("Model", bound=BaseModel)
 
 # Written even when null, so that a program can index them without a check.
 _ALWAYS_WRITTEN = {"speaker", "panel", "panels", "lines", "scenes", "used", "times", "boxes", "emotions"}
+_NOT_A_SCRIPT = f'not an Emanata script: it lacks "format": "{FORMAT}"'
+_NO_SCENES = "scenes: this field is missing"
 _NUMBER_LIST = re.compile(r"\[\n[-+\d.e,\s\[\]]*\]")
 
 
@@ -46,31 +54,110 @@ StoredPath = Annotated[Path, AfterValidator(_absolute), PlainSerializer(_relativ
 
 
 def load(model: type[Model], path: Path) -> Model:
+    scene_model = get_args(model.model_fields["scenes"].annotation)[0]
+    context = _context(path)
+
+    def scene(data: Any, _text: str) -> Any:
+        try:
+            return scene_model.model_validate(data, context=context)
+        except ValidationError:
+            return data  # the whole script's check then says where it stands
+
+    fields = _read(path, scene)
     try:
-        data = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(path, f"not valid JSON at {place}: {error.msg}") from None
-    if not isinstance(data, dict) or data.get("format") != "emanata.script":
-        raise InputError(path, 'not an Emanata script: it lacks "format": "emanata.script"')
-    if isinstance(data.get("version"), int) and data["version"] > VERSION:
-        raise InputError(path, f"version {data['version']} needs a newer Emanata; this one reads {VERSION}")
-    try:
-        return model.model_validate(data, context={"folder": path.parent.resolve()})
+        return model.model_validate(fields, context=context)
     except ValidationError as error:
         raise InputError(path, describe(error)) from None
 
 
-def save(script: BaseModel, path: Path) -> None:
-    data = script.model_dump(mode="json", context={"folder": path.parent.resolve()})
-    text = json.dumps(_without_blanks(data) | {"cast": data["cast"]}, indent=1, ensure_ascii=False)
-    write_text(path, _NUMBER_LIST.sub(lambda found: json.dumps(json.loads(found[0])), text) + "\n")
+def save(script: Any, path: Path) -> None:
+    join(path, script.cast, (dump(scene, path) for scene in script.scenes))
 
 
-def describe(error: ValidationError) -> str:
+def split(path: Path) -> tuple[dict[str, Any], list[str]]:
+    """A script's other fields as plain data, and each scene's text as it stands in the file."""
+    fields = _read(path, lambda _data, text: text)
+    if not isinstance(fields.get("scenes"), list):
+        raise InputError(path, "scenes: should be a list" if "scenes" in fields else _NO_SCENES)
+    return fields, fields.pop("scenes")
+
+
+def parse(model: type[Model], text: str, path: Path, index: int) -> Model:
+    """The scene that `split` gave as text number `index`."""
+    try:
+        return model.model_validate(json.loads(text), context=_context(path))
+    except ValidationError as error:
+        raise InputError(path, describe(error, ("scenes", index))) from None
+
+
+def dump(scene: BaseModel, path: Path) -> str:
+    """A scene's text, as it will stand in the script at `path`."""
+    return _laid_out(_without_blanks(scene.model_dump(mode="json", context=_context(path))), depth=2)
+
+
+def join(path: Path, cast: Mapping[str, BaseModel], scenes: Iterable[str]) -> None:
+    """Write a script from its scenes' texts. It reaches the disk before it replaces the old one."""
+    context = _context(path)
+    characters = {name: one.model_dump(mode="json", context=context) for name, one in cast.items()}
+    with (
+        atomic(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
+    ):
+        file.write(f'{{\n "format": "{FORMAT}",\n "version": {VERSION},\n')
+        file.write(f' "cast": {_laid_out(characters, depth=1)},\n "scenes": [')
+        comma = ""
+        for text in scenes:
+            file.write(f"{comma}\n  {text}")
+            comma = ","
+        file.write("\n ]\n}\n" if comma else "]\n}\n")
+        file.flush()
+        if scratch.stat().st_size > MAX_SCRIPT_BYTES:  # what we save, we must be able to load
+            limit = f"the limit of {MAX_SCRIPT_BYTES / 2**20:g} MB"
+            raise InputError(path, f"the script would pass {limit}; read the sources into several folders")
+        os.fsync(file.fileno())
+
+
+def _context(path: Path) -> dict[str, Path]:
+    return {"folder": path.parent.resolve()}
+
+
+def _laid_out(data: Any, depth: int) -> str:
+    text = json.dumps(data, indent=1, ensure_ascii=False).replace("\n", "\n" + " " * depth)
+    return _NUMBER_LIST.sub(lambda found: json.dumps(json.loads(found[0])), text)
+
+
+def _read(path: Path, scene: Callable[[Any, str], Any]) -> dict[str, Any]:
+    """A script's fields, with each scene replaced by what `scene` makes of its data and its text."""
+    require_file(path, MAX_SCRIPT_BYTES)
+    if path.stat().st_size > MAX_TEXT_BYTES and not _mentions_format(path):
+        raise InputError(path, _NOT_A_SCRIPT)
+    try:
+        fields = decode_piecewise(read_text(path, MAX_SCRIPT_BYTES), "scenes", scene)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(path, f"not valid JSON at {place}: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise InputError(path, "not an Emanata script: it nests too deeply, or a number is endless") from None
+    except MemoryError:
+        raise InputError(path, "there is not enough memory to load it") from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise InputError(path, _NOT_A_SCRIPT)
+    if isinstance(version := fields.get("version"), int) and version > VERSION:
+        raise InputError(path, f"version {version} needs a newer Emanata; this one reads {VERSION}")
+    return fields
+
+
+def _mentions_format(path: Path) -> bool:
+    """Spares us loading some other program's huge JSON only to refuse it."""
+    with path.open("rb") as file:
+        return FORMAT.encode() in file.read(8 * 2**20).replace(b"\0", b"")  # UTF-16 too
+
+
+def describe(error: ValidationError, within: tuple[str | int, ...] = ()) -> str:
     """The first mistake as `field: cause`, and how many follow."""
     first = error.errors()[0]
-    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
+    place = (*within, *first["loc"])
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
     if first["type"] == "extra_forbidden":
         cause = "unknown field"
     elif first["type"] in ("missing", "value_error"):
