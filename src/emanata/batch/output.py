@@ -1,16 +1,20 @@
 """The output folder: `script.json` and its report, written without undoing a person's work."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
-from emanata import cache
-from emanata.batch.corrections import keep_corrected, load_with_edits, record_path, without_marks
+from emanata.batch import stored
+from emanata.batch.corrections import keep_corrected, take_results
+from emanata.batch.marks import MemoryEdits, without_marks
 from emanata.errors import InputError
 from emanata.export.report import is_report, write_report
-from emanata.script import Script
+from emanata.script import Cast, Scene, Script
 
 
 class Output:
+    """Of the script that the folder holds, only the cast and the corrected scenes stay in memory."""
+
     def __init__(self, folder: Path) -> None:
         """Fails now, before any slow work, if the folder or the script in it cannot be used."""
         existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
@@ -22,40 +26,62 @@ class Output:
             raise InputError(index, "the report would replace this file; choose another folder")
         self.folder = folder
         self.path = folder / "script.json"
+        self._memory = MemoryEdits()
+        self._kept: dict[str, Scene] = {}
         self._load()
 
-    def merge(self, script: Script) -> Script:
+    def merge(self, script: Script, edits: MemoryEdits | None = None) -> Script:
         """`script`, with the corrected scenes and edited characters that the folder already holds."""
-        if self._digest != self._current_digest():
+        self._memory = edits or self._memory
+        if self._stamp != stored.stamp(self.path):
             self._load()
-        cast = (script.cast or self._old.cast) | self._edited_cast
-        return Script(scenes=keep_corrected(script, self._old, self._edited_scenes), cast=cast)
+        kept = list(self._kept.values())
+        scenes = keep_corrected(script.scenes, kept, self._edited_scenes, self._memory.scenes)
+        return Script(scenes=scenes, cast=(script.cast or self._cast) | self._edited_cast | self._memory.cast)
 
     def write(self, script: Script) -> Script:
         """Save a merged script and its report."""
-        if self._digest != self._current_digest():  # a person saved it while we worked
-            script = self.merge(script)
-        script.save(self.path)
-        # What was edited here goes on differing from the record, and so stays recognisable as a person's.
-        unedited = {name: value for name, value in script.cast.items() if name not in self._edited_cast}
-        scenes = [without_marks(one) if one.id in self._edited_scenes else one for one in script.scenes]
-        Script(scenes=scenes, cast=unedited).save(record_path(self.path))
+        with stored.lock(self.path):
+            if self._stamp != stored.stamp(self.path):
+                script = self._with_late_edits(script)
+            stored.save(self.path, script, self._record(script))
         write_report(script, self.folder)
         return script
 
-    def _load(self) -> None:
-        self._digest = self._current_digest()
-        self._old = load_with_edits(self.path) if self._digest else Script(scenes=[])
-        record = record_path(self.path)
-        written = Script.load(record) if record.is_file() else Script(scenes=[])
-        self._edited_cast = {
-            name: value for name, value in self._old.cast.items() if written.cast.get(name) != value
-        }
-        scenes = {scene.id: scene for scene in written.scenes}
-        self._edited_scenes = {scene.id for scene in self._old.scenes if scenes.get(scene.id) != scene}
-        if not record.is_file():  # we did not write this script, so all of it is somebody's work
-            for scene in self._old.scenes:
-                scene.corrected = scene.corrected or ["lines"]
+    def _with_late_edits(self, script: Script) -> Script:
+        """A person saved the script while we worked. They keep their changes, and we our results."""
+        made, dropped = {scene.id: scene for scene in script.scenes}, self._cast.keys()
+        self._load()
+        for scene in self._kept.values():
+            if scene.id in made and made[scene.id].source == scene.source:
+                take_results(scene, made[scene.id])
+        cast = {name: one for name, one in script.cast.items() if name in self._cast or name not in dropped}
+        return self.merge(script.model_copy(update={"cast": cast}))
 
-    def _current_digest(self) -> str | None:
-        return cache.file_digest(self.path) if self.path.is_file() else None
+    def _record(self, script: Script) -> tuple[Cast, Iterator[Scene]] | None:
+        """What was edited here goes on differing from the record, and so stays recognisable as a person's."""
+        names = self._edited_cast.keys() | self._memory.cast.keys()
+        ids = self._edited_scenes | self._memory.scenes.keys()
+        if not names and not ids:
+            return None
+        cast = {name: one for name, one in script.cast.items() if name not in names}
+        return cast, (without_marks(scene) if scene.id in ids else scene for scene in script.scenes)
+
+    def _load(self) -> None:
+        self._stamp = stored.stamp(self.path)
+        were_kept, self._kept = self._kept.keys(), {}
+        self._edited_scenes: set[str] = set()
+        self._cast: Cast = {}
+        self._edited_cast: Cast = {}
+        if self._stamp is None:
+            return
+        old = stored.StoredScript(self.path)
+        self._cast, self._edited_cast = old.cast, old.edited_cast
+        for scene, is_edited in old.scenes():
+            if not old.has_record:  # we did not write this script, so all of it is somebody's work
+                scene.corrected = scene.corrected or ["lines"]
+            is_undone = scene.id in were_kept and not scene.is_corrected
+            if scene.is_corrected or is_undone:
+                self._kept[scene.id] = scene
+            if is_edited or is_undone or not old.has_record:
+                self._edited_scenes.add(scene.id)
