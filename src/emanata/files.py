@@ -1,14 +1,16 @@
 """Reading people's text files, and writing ours so that a crash never leaves half of one."""
 
 import logging
+import re
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from emanata.errors import InputError
 
 MAX_TEXT_BYTES = 256 * 2**20
+_SCRATCH = re.compile(r"\.[0-9a-f]{32}\.part(\.\w+)?")
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # `read_text` names the file; it does not
 
@@ -46,6 +48,14 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove_scratch(paths: Iterable[Path], before: float) -> None:
+    """Delete those of `paths` that a killed `atomic` left behind, last written before the time `before`."""
+    for path in paths:
+        with suppress(OSError):
+            if _SCRATCH.fullmatch(path.name) and path.stat().st_mtime < before:
+                path.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

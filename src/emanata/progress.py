@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -40,9 +40,27 @@ def track(items: Iterable[Any] | None, label: str, total: float | None = None, u
     )
 
 
-class _Reported(tqdm):
-    _lock = threading.RLock()  # tqdm's own is a named semaphore, which a killed worker would leak
+@contextmanager
+def waiting(label: str) -> Iterator[None]:
+    """Tell the listener, each second, that a long step with no measure of progress has not hung."""
+    listener, is_over = _listener.get(), threading.Event()
 
+    def tick() -> None:
+        seconds = 0
+        with suppress(Cancelled):  # the step cannot be stopped; the next bar will hear it again
+            while listener and not is_over.wait(1):
+                listener(label, seconds := seconds + 1, None)
+
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        ticker.join()
+
+
+class _Reported(tqdm):
     def __init__(self, items: Any, label: str, total: float | None, listener: Listener) -> None:
         super().__init__(items, total=total, disable=True)
         self.desc, self._tell = label, listener

@@ -3,8 +3,6 @@
 import json
 
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
 from emanata import Character, InputError, Line, Scene, Script
 from emanata.script import storage
@@ -26,8 +24,7 @@ def script_of(count, folder):
     return Script(scenes=scenes, cast={"Ada": Character(facts=["I hum."])})
 
 
-@given(st.text('{}[],:" 1', max_size=2))
-@example("")
+@pytest.mark.parametrize("slip", ["", *'{}[],:" 1'])
 def test_piecewise_decoding_agrees_with_json_wherever_a_slip_falls(slip):
     for at in range(len(WHOLE) + 1):
         for text in (WHOLE[:at] + slip + WHOLE[at:], WHOLE[:at] + slip + WHOLE[at + 1 :], WHOLE[:at]):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from emanata import cache
 from emanata.errors import ModelError
+from emanata.pretrained.turns import our_turn
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,9 @@ def converted(source: Path, name: str, kept_files: Sequence[str] = ()) -> Path:
     stamps = [(file.name, file.stat().st_mtime_ns) for file in sorted(source.glob("*"))]
     folder = cache.root() / "models" / "converted" / cache.key(source.resolve(), stamps, kept_files)
     if not folder.is_dir():
-        _convert(source, name, kept_files, folder)
+        with our_turn(name):
+            if not folder.is_dir():
+                _convert(source, name, kept_files, folder)
     return folder
 
 

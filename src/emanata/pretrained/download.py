@@ -8,6 +8,7 @@ from pathlib import Path
 from emanata import cache
 from emanata.errors import ModelError
 from emanata.files import write_text
+from emanata.pretrained.turns import our_turn
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,8 @@ def hub_model(name: str | Path, files: Sequence[str] = TRANSFORMERS_FILES) -> Pa
         folder = Path(receipt.read_text(encoding="utf-8"))
         if folder.is_dir():
             return folder
-    folder = _snapshot(str(name), files)
+    with our_turn(str(name)):
+        folder = _snapshot(str(name), files)
     write_text(receipt, str(folder))
     return folder
 
@@ -48,7 +50,8 @@ def download_file(url: str, sha256: str) -> Path:
 
     pooch.get_logger().setLevel(logging.WARNING)
     try:
-        return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=name, path=downloads, progressbar=True))
+        with our_turn(name):
+            return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=name, path=downloads, progressbar=True))
     except (OSError, ValueError) as error:
         cause = "its checksum is wrong" if isinstance(error, ValueError) else "the address did not deliver it"
         raise ModelError(
