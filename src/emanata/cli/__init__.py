@@ -9,7 +9,18 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from emanata.cli import corpus, demo, eval_emotion, eval_read, feel, read, train_emotion, train_panels, write
+from emanata.cli import (
+    corpus,
+    demo,
+    eval_emotion,
+    eval_read,
+    feel,
+    read,
+    train_emotion,
+    train_panels,
+    train_writer,
+    write,
+)
 from emanata.errors import EmanataError, SourceErrors
 from emanata.script.text import printable
 
@@ -67,7 +78,7 @@ main.add_command(corpus.command, "corpus")
 main.add_command(
     click.Group(
         "train",
-        {"panels": train_panels.command, "emotion": train_emotion.command},
+        {"panels": train_panels.command, "emotion": train_emotion.command, "writer": train_writer.command},
         help="Train a model on your own material.",
     )
 )

@@ -2,6 +2,6 @@
 
 from emanata.corpus.build import Corpus, build_corpus
 from emanata.corpus.statistics import tables
-from emanata.corpus.storage import save_corpus
+from emanata.corpus.storage import load_corpus, save_corpus
 
-__all__ = ["Corpus", "build_corpus", "save_corpus", "tables"]
+__all__ = ["Corpus", "build_corpus", "load_corpus", "save_corpus", "tables"]

@@ -1,17 +1,20 @@
 """A corpus as JSON Lines, with a card from which `datasets.load_dataset(folder)` takes splits and types."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 
 from emanata.corpus.build import Corpus
+from emanata.corpus.splits import SPLITS
 from emanata.corpus.statistics import by_comic, summary, tables
 from emanata.errors import InputError
-from emanata.files import write_text
-from emanata.script import Scene
+from emanata.files import read_text, write_text
+from emanata.script import Character, Scene
+from emanata.script.storage import describe
 
 FORMAT = {"format": "emanata.corpus", "version": 1}
 MANIFEST = "corpus.json"
@@ -66,6 +69,44 @@ def save_corpus(corpus: Corpus, folder: str | Path) -> None:
         ),
     )
     write_text(folder / "README.md", _card(corpus))
+
+
+def load_corpus(folder: str | Path) -> Corpus:
+    """The splits and personas of a saved corpus. Its reruns are gone, and its lines are numbered afresh."""
+    folder = Path(folder).resolve()
+    splits = {
+        split: _read_rows(folder / f"{split}.jsonl", lambda row: _strip(row, folder)) for split in SPLITS
+    }
+    personas: dict[str, dict[str, list[str]]] = {}
+    for comic, name, character in _read_rows(folder / "personas.jsonl", _persona):
+        personas.setdefault(comic, {})[name] = character.facts
+    return Corpus(splits, personas, [])
+
+
+def _read_rows(path: Path, parse: Callable[[Any], Any]) -> list[Any]:
+    parsed = []
+    for number, row in enumerate(read_text(path).split("\n") if path.exists() else (), 1):
+        try:
+            parsed += [parse(json.loads(row))] if row.strip() else []
+        except ValidationError as error:
+            raise InputError(f"{path}, row {number}", describe(error)) from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise InputError(f"{path}, row {number}", "not a row that `emanata corpus` wrote") from None
+    return parsed
+
+
+def _strip(row: dict[str, Any], folder: Path) -> Scene:
+    timed = any(part.get("start") is not None for part in row["panels"] + row["lines"])
+    fields = {name: row[name] for name in _FIELDS} | {
+        "series": row["comic"],
+        "kind": "recording" if timed else "comic",
+        "lines": [line | {"id": number} for number, line in enumerate(row["lines"])],
+    }
+    return Scene.model_validate(fields, context={"folder": folder})
+
+
+def _persona(row: dict[str, Any]) -> tuple[str, str, Character]:
+    return str(row["comic"]), str(row["character"]), Character(facts=row["facts"])
 
 
 def _name(strip: Scene) -> str:

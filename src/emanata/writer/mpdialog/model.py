@@ -1,0 +1,68 @@
+"""A writer ready for use: its card, its layout and its network."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from emanata.errors import InputError
+from emanata.files import atomic, require_file
+from emanata.progress import track
+from emanata.writer.mpdialog.backbones import best_device, pretrained
+from emanata.writer.mpdialog.card import WEIGHTS, Card
+from emanata.writer.mpdialog.exemplars import Exemplars
+from emanata.writer.mpdialog.layout import Layout
+from emanata.writer.mpdialog.network import Network
+from emanata.writer.mpdialog.packing import packs
+from emanata.writer.mpdialog.turns import Turn
+
+
+class TrainedWriter:
+    def __init__(self, card: Card, device: torch.device | None = None) -> None:
+        """The model as training finds it. `load` gives it as training left it."""
+        self.card, self.settings = card, card.settings
+        decoder = pretrained(AutoModelForCausalLM, self.settings.decoder, "a causal language model")
+        self.layout = Layout(
+            self.settings,
+            pretrained(AutoTokenizer, self.settings.decoder, "a language model with a tokenizer"),
+            room=getattr(decoder.config, "max_position_embeddings", 2048),
+            exemplar=Exemplars(card.lines) if self.settings.exemplars else None,
+        )
+        self.network = Network(self.settings, decoder, self.layout.resting_tokens())
+        self.network.to(device or best_device()).eval()
+
+    @classmethod
+    def load(cls, folder: Path, device: torch.device | None = None) -> "TrainedWriter":
+        card = Card.load(folder)
+        require_file(folder / WEIGHTS)
+        writer = cls(card, device)
+        try:
+            weights = load_file(folder / WEIGHTS)
+        except SafetensorError as error:
+            raise InputError(folder / WEIGHTS, f"the file is damaged ({error})") from None
+        wanted = {name: value.shape for name, value in writer.network.learnt().items()}
+        if {name: value.shape for name, value in weights.items()} != wanted:
+            raise InputError(folder / WEIGHTS, "these weights do not fit the networks that the folder names")
+        writer.network.load_state_dict(weights, strict=False)
+        return writer
+
+    def save(self, folder: Path) -> None:
+        with atomic(folder / WEIGHTS) as scratch:
+            save_file({name: value.contiguous() for name, value in self.network.learnt().items()}, scratch)
+        self.card.save(folder)
+
+    @torch.no_grad()
+    def log_chances(self, turns: Sequence[Turn], label: str = "Scoring") -> np.ndarray:
+        """The log-probability of each turn's line, with its end token."""
+        examples = [self.layout.example(turn) for turn in turns]
+        inputs = [example.context + example.target[:-1] for example in examples]
+        totals = np.zeros(len(examples))
+        with track(None, label, len(examples), unit="line") as bar:
+            for _, places in packs(inputs, self.network.pack_tokens):
+                totals[list(places)] = self.network([examples[index] for index in places]).cpu().numpy()
+                bar.update(len(places))
+        return totals

@@ -1,0 +1,59 @@
+"""A panel as the model sees it: cut from its page, with every piece of lettering under noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from emanata.script import Box, Scene
+
+Region = tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class View:
+    """Where a panel's pixels are, and what to hide in them."""
+
+    source: Path
+    page: int | None = None
+    box: Box | None = None
+    """None for the whole picture."""
+    regions: tuple[Region, ...] = ()
+
+
+def views_of(scene: Scene) -> list[View | None]:
+    """One per panel, or one for a page without panels. None where a picture is missing or cannot be masked."""
+    if scene.kind != "comic":
+        frames = [panel.image for panel in scene.panels]
+        return [View(frame) if frame and frame.is_file() else None for frame in frames] or [None]
+    boxes = [panel.box for panel in scene.panels] or [None]
+    lettered = [line for line in scene.lines if not line.generated]
+    maskable = scene.regions or all(line.box for line in lettered)
+    if not maskable or not scene.source.is_file():
+        return [None] * len(boxes)
+    regions = (*map(tuple, scene.regions), *(_corners(line.box) for line in scene.lines if line.box))
+    return [View(scene.source, scene.page, box, regions) for box in boxes]
+
+
+def masked_panels(views: Sequence[View], rng: np.random.Generator | None = None) -> list[np.ndarray]:
+    """The panels' pixels. Without `rng` the noise is always the same, so that features can be cached."""
+    from emanata.comic.pages import load_page
+
+    pages = {place: load_page(*place) for place in {(view.source, view.page) for view in views}}
+    return [_masked(pages[view.source, view.page], view, rng or np.random.default_rng(0)) for view in views]
+
+
+def _masked(page: np.ndarray, view: View, rng: np.random.Generator) -> np.ndarray:
+    from emanata.comic.masking import noise_fill
+
+    height, width = page.shape[:2]
+    x0, y0, x1, y1 = view.box or (0, 0, width, height)
+    x0, y0 = min(max(x0, 0), width - 1), min(max(y0, 0), height - 1)
+    panel = page[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)]
+    return noise_fill(panel, [[(x - x0, y - y0) for x, y in region] for region in view.regions], rng)
+
+
+def _corners(box: Box) -> Region:
+    x0, y0, x1, y1 = box
+    return (x0, y0), (x1, y0), (x1, y1), (x0, y1)

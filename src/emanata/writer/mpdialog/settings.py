@@ -1,0 +1,101 @@
+"""What a writer is made of and how it is trained: the two presets, and the baselines as changes to them."""
+
+from collections.abc import Collection
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
+
+Part = Literal["persona", "pictures", "names", "contrast"]
+PARTS: tuple[Part, ...] = get_args(Part)
+GPT2 = "openai-community/gpt2"
+ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
+LEARNING_RATES = {"adapters": 1.5e-3, "full": 1e-4}
+
+
+class Settings(BaseModel):
+    """The defaults are the `laptop` preset."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    decoder: str = "HuggingFaceTB/SmolLM2-360M"
+    encoder: str = "facebook/dinov2-small"
+    panel_size: PositiveInt | None = 140
+    """The side to which a panel is resized; None for the encoder's own."""
+    pooling: Literal["quarters", "pooler"] = "quarters"
+    """A panel's vector: the mean of its patches in each quarter, or the encoder's own summary."""
+    visual_tokens: PositiveInt = 2
+    history: PositiveInt = 5
+    layout: Literal["screenplay", "paper"] = "screenplay"
+
+    persona: bool = True
+    pictures: bool = True
+    names: bool = True
+    contrast: bool = True
+    """Half the scenes are trained with no names, and with the true persona to outscore another."""
+    exemplars: bool = False
+    checker: str | None = None
+    """An entailment model that turns down samples which contradict the persona."""
+
+    tuning: Literal["adapters", "full"] = "adapters"
+    tune_encoder: bool = False
+    opening_lines: bool = True
+    """Whether a scene's first line is a training target. It is never scored."""
+    epochs: PositiveInt = 1
+    batch_size: PositiveInt = 16
+    """Target lines in a step, over all processes."""
+    learning_rate: PositiveFloat = LEARNING_RATES["adapters"]
+    warmup_steps: NonNegativeInt = 5
+    seed: NonNegativeInt = 0
+
+    temperature: PositiveFloat = 0.8
+    top_k: PositiveInt = 50
+    top_p: PositiveFloat = 0.92
+    repetition_penalty: PositiveFloat = 1.0
+
+    def changed(self, changes: dict[str, Any]) -> "Settings":
+        """A copy with the changes that are not None. What suits only the former value goes with it."""
+        given = {name: value for name, value in changes.items() if value is not None}
+        implied: dict[str, Any] = {}
+        if given.get("encoder", self.encoder) != self.encoder:
+            implied["panel_size"] = None
+        if given.get("tuning", self.tuning) != self.tuning:
+            implied["learning_rate"] = LEARNING_RATES[given["tuning"]]
+        return Settings(**self.model_dump() | implied | given)
+
+
+PRESETS = {
+    "laptop": Settings(),
+    "paper": Settings(
+        decoder="af1tang/personaGPT",
+        encoder="openai/clip-vit-base-patch32",
+        panel_size=None,
+        pooling="pooler",
+        layout="paper",
+        names=False,
+        contrast=False,
+        tuning="full",
+        tune_encoder=True,
+        opening_lines=False,
+        epochs=3,
+        batch_size=12,
+        learning_rate=5e-5,
+        warmup_steps=500,
+        temperature=0.05,
+        top_p=0.95,
+        repetition_penalty=1.2,
+    ),
+}
+
+_BASELINE = {"decoder": GPT2, "tuning": "full", "layout": "paper", "names": False, "contrast": False}
+BASELINES: dict[str, dict[str, Any]] = {
+    "history": _BASELINE | {"persona": False, "pictures": False},
+    "persona": _BASELINE | {"pictures": False},
+    "pictures": _BASELINE | {"persona": False},
+    "exemplars": _BASELINE | {"persona": False, "pictures": False, "exemplars": True},
+    "consistency": _BASELINE | {"pictures": False, "checker": ENTAILMENT},
+}
+
+
+def choose(preset: str = "laptop", baseline: str | None = None, without: Collection[Part] = ()) -> Settings:
+    """A preset, turned into a baseline if one is named, less some of its parts."""
+    return PRESETS[preset].changed((BASELINES[baseline] if baseline else {}) | dict.fromkeys(without, False))
