@@ -8,6 +8,8 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
+os.environ["EMANATA_WORKERS"] = "0"  # stand-ins patched into this process would not reach a worker
+
 
 @pytest.fixture(scope="session")
 def data():
