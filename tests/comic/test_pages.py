@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from emanata.comic import pages
-from emanata.comic.pages import count_pages, is_comic, load_page, open_pages
+from emanata.comic.pages import count_pages, is_comic, keeping_open, load_page, open_pages, opening
 from emanata.errors import InputError
 
 
@@ -220,7 +219,7 @@ def test_pixel_limit_is_applied_from_the_header(tmp_path, side, recwarn):
 
 
 def test_page_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(pages, "MAX_PAGES", 4)
+    monkeypatch.setattr(opening, "MAX_PAGES", 4)
     with pytest.raises(InputError, match="has 5 pages; the limit is 4"):
         next(open_pages(write_zip(tmp_path / "book.cbz", BOOK)))
 
@@ -287,3 +286,25 @@ def test_reading_pages_and_panels_imports_neither_torch_nor_libarchive():
         "find_panels(numpy.zeros((99, 99, 3), 'uint8')); print({'torch', 'libarchive'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_one_page_alone(tmp_path):
+    book = tmp_path / "book.cbz"
+    write_zip(book, {"1.png": shade(10), "2.png": shade(20)})
+    (page,) = open_pages(book, only=1)
+    assert (page.index, page.entry, page.image[0, 0, 0]) == (1, "2.png", 20)
+    assert "has no page 3" in str(next(open_pages(book, only=2)))
+
+
+def test_a_kept_book_is_listed_once_until_it_changes(tmp_path, monkeypatch):
+    book, other, listed, plain_open = tmp_path / "book.cbz", tmp_path / "other.cbz", [], opening._open
+    write_zip(book, {"1.png": shade(10), "2.png": shade(20)})
+    write_zip(other, {"1.png": shade(90)})
+    monkeypatch.setattr(opening, "_open", lambda path: listed.append(path) or plain_open(path))
+    with keeping_open():
+        assert [load_page(book, index)[0, 0, 0] for index in (1, 0, 1)] == [20, 10, 20]
+        assert listed == [book]
+        both = [(page.image[0, 0, 0], load_page(other, 0)[0, 0, 0]) for page in open_pages(book)]
+        assert both == [(10, 90), (20, 90)]
+        write_zip(book, {"1.png": shade(30)})
+        assert shades(book) == [30]

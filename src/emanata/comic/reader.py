@@ -13,9 +13,10 @@ from emanata.comic.lettering import Balloon, find_balloons, language_of
 from emanata.comic.lines import lettered_lines, transcribed_lines
 from emanata.comic.ocr import read_rows
 from emanata.comic.pages import Page, open_pages
+from emanata.comic.pages.opening import opened
 from emanata.comic.pairing import Transcripts, possible_transcripts
 from emanata.comic.panels import find_panels
-from emanata.comic.transcripts import Utterance
+from emanata.comic.transcripts import Utterance, finding
 from emanata.errors import InputError
 from emanata.files import atomic
 from emanata.script import Cast, Scene
@@ -36,36 +37,50 @@ class ComicOptions:
 
 
 def read_comic(
-    source: Path, options: ComicOptions, masked_dir: Path | None = None
+    source: Path, options: ComicOptions, masked_dir: Path | None = None, page: int | None = None
 ) -> Iterator[Scene | InputError]:
-    """A scene for each page of a picture, archive or PDF.
+    """A scene for each page of a picture, archive or PDF, or for just one `page` of `separate_pages`.
 
     A bad page is yielded as an error. So is a bad transcript, and the scenes then follow without it.
     """
     transcripts = Transcripts(source, options.transcripts, options.cast)
     if transcripts.error:
         yield transcripts.error
-    for page in open_pages(source):
-        if isinstance(page, InputError):
-            yield page
-            continue
-        scene = _scene(page, options)
-        balloons = _balloons(page, scene)
-        scene.lines = lettered_lines(balloons)
-        try:
-            if found := transcripts.of_page(page, scene.id, balloons):
-                balloons = _transcribe(scene, page, balloons, *found)
-        except InputError as error:
-            yield error
-        _finish(scene, page, balloons)
-        if masked_dir is not None:
-            scene.masked = _save_masked(scene, page, masked_dir)
-        yield scene
+    for found in open_pages(source, only=page):
+        if isinstance(found, InputError):
+            yield found
+        else:
+            yield from _read_page(found, options, transcripts, masked_dir)
+
+
+def separate_pages(source: Path, options: ComicOptions) -> int:
+    """How many pages can be read in any order: none of a plain picture, or of a book with one transcript."""
+    if finding.for_source(source, options.transcripts):
+        return 0
+    with opened(source) as book:
+        return len(book.entries) if book else 0
 
 
 def transcript_files(source: Path, options: ComicOptions) -> list[Path]:
     """The transcripts on which `read_comic` may draw, to tell when a saved result is out of date."""
     return possible_transcripts(source, options.transcripts)
+
+
+def _read_page(
+    page: Page, options: ComicOptions, transcripts: Transcripts, masked_dir: Path | None
+) -> Iterator[Scene | InputError]:
+    scene = _scene(page, options)
+    balloons = _balloons(page, scene)
+    scene.lines = lettered_lines(balloons)
+    try:
+        if found := transcripts.of_page(page, scene.id, balloons):
+            balloons = _transcribe(scene, page, balloons, *found)
+    except InputError as error:
+        yield error
+    _finish(scene, page, balloons)
+    if masked_dir is not None:
+        scene.masked = _save_masked(scene, page, masked_dir)
+    yield scene
 
 
 def _scene(page: Page, options: ComicOptions) -> Scene:

@@ -1,20 +1,17 @@
 """Pages out of whatever a comic comes in: a picture, a CBZ, CBR or CB7 archive, or a PDF."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from emanata.comic.pages import archive, pdf, picture
-from emanata.comic.pages.book import MAX_PAGES, Book
+from emanata.comic.pages.book import Book
+from emanata.comic.pages.opening import SUFFIXES, keeping_open, opened
 from emanata.errors import InputError
-from emanata.files import require_file
 
-__all__ = ["Page", "count_pages", "is_comic", "load_page", "open_pages"]
-
-SUFFIXES = picture.SUFFIXES | archive.SUFFIXES | {".pdf"}
+__all__ = ["Page", "count_pages", "is_comic", "keeping_open", "load_page", "open_pages"]
 
 
 @dataclass
@@ -40,62 +37,33 @@ def is_comic(path: Path) -> bool:
         return False
 
 
-def open_pages(path: Path) -> Iterator[Page | InputError]:
-    """Decode a file's pages one at a time. A bad page is yielded as an error; a bad file raises."""
-    book = _open(path)
-    if book is None:
-        yield Page(path, None, None, picture.decode(path, path))
-        return
-    with closing(book):
-        for index, entry in enumerate(book.entries):
+def open_pages(path: Path, only: int | None = None) -> Iterator[Page | InputError]:
+    """A file's pages in turn, or `only` one. A bad page is yielded as an error; a bad file raises."""
+    with opened(path) as book:
+        if book is None:
+            yield Page(path, None, None, picture.decode(path, path))
+            return
+        for index in range(len(book.entries)) if only is None else [only]:
             try:
-                yield Page(path, index, entry, book.page(index), book.rtl, book.series)
+                image = _decoded(path, book, index)
+                yield Page(path, index, book.entries[index], image, book.rtl, book.series)
             except InputError as error:
                 yield error
 
 
 def count_pages(path: Path) -> int:
     """How many items `open_pages` will yield, without decoding any."""
-    book = _open(path)
-    if book is None:
-        return 1
-    with closing(book):
-        return len(book.entries)
+    with opened(path) as book:
+        return len(book.entries) if book else 1
 
 
 def load_page(source: Path, index: int | None) -> np.ndarray:
     """One page again, by the `index` that `open_pages` gave it."""
-    book = _open(source)
-    if book is None:
-        return picture.decode(source, source)
-    with closing(book):
-        index = index or 0
-        if not 0 <= index < len(book.entries):
-            raise InputError(source, f"has no page {index + 1}; its last is {len(book.entries)}")
-        return book.page(index)
+    with opened(source) as book:
+        return _decoded(source, book, index or 0) if book else picture.decode(source, source)
 
 
-def _open(path: Path) -> Book | None:
-    """The book in `path`, chosen by content, or None for a plain picture."""
-    require_file(path)
-    try:
-        book = _book(path)
-    except OSError as error:
-        raise InputError(path, f"cannot be read ({error.strerror or error})") from None
-    if book is not None and not 0 < len(book.entries) <= MAX_PAGES:
-        book.close()
-        too_many = f"has {len(book.entries):,} pages; the limit is {MAX_PAGES:,}"
-        raise InputError(path, too_many if book.entries else "holds no pictures")
-    return book
-
-
-def _book(path: Path) -> Book | None:
-    if archive.kind(path):
-        return archive.Archive(path)
-    if pdf.is_pdf(path):
-        return pdf.Pdf(path)
-    if picture.is_multipage_tiff(path):
-        return picture.Tiff(path)
-    if path.suffix.lower() in SUFFIXES - picture.SUFFIXES and not picture.is_picture(path):
-        raise InputError(path, "not a zip, RAR, 7z or PDF file, or its start is damaged")
-    return None
+def _decoded(path: Path, book: Book, index: int) -> np.ndarray:
+    if not 0 <= index < len(book.entries):
+        raise InputError(path, f"has no page {index + 1}; its last is {len(book.entries)}")
+    return book.page(index)

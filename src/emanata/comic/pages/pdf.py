@@ -1,5 +1,7 @@
 """PDF pages, drawn by PDFium."""
 
+import threading
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,8 @@ from emanata.errors import InputError
 
 SHORT_SIDE = 1400
 """Pixels across a page that is not a plain scan: enough for the smallest lettering in print."""
+
+_PDFIUM = threading.RLock()  # it is not safe in two threads at once, even on different documents
 
 
 def is_pdf(path: Path) -> bool:
@@ -25,29 +29,30 @@ class Pdf(Book):
 
         self._path = path
         try:
-            self._document = pypdfium2.PdfDocument(path)
+            with _PDFIUM:
+                self._document = pypdfium2.PdfDocument(path)
+                self.entries = [None] * len(self._document)
         except pypdfium2.PdfiumError as error:
             if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
                 raise InputError(path, "the PDF is encrypted; save a copy without the password") from None
             raise InputError(path, "the PDF is damaged or cut short") from None
-        self.entries = [None] * len(self._document)
 
     def page(self, index: int) -> np.ndarray:
         import pypdfium2
 
         where = f"{self._path}, page {index + 1}"
         try:
-            page = self._document[index]
-            # PDFium rounds sizes up, so a scale a hair too large would add a row and blur a scan.
-            bitmap = page.render(scale=_scale(page, where) * (1 - 1e-6), rev_byteorder=True)
+            with _PDFIUM, closing(self._document[index]) as page:
+                # PDFium rounds sizes up, so a scale a hair too large would add a row and blur a scan.
+                scale = _scale(page, where) * (1 - 1e-6)
+                with closing(page.render(scale=scale, rev_byteorder=True)) as bitmap:
+                    return bitmap.to_numpy()[..., :3].copy()
         except (pypdfium2.PdfiumError, ValueError):
             raise InputError(where, "the page is damaged") from None
-        image = bitmap.to_numpy()[..., :3].copy()
-        page.close()
-        return image
 
     def close(self) -> None:
-        self._document.close()
+        with _PDFIUM:
+            self._document.close()
 
 
 def _scale(page: Any, where: str) -> float:

@@ -49,7 +49,7 @@ def table_script(
     if transcribe:
         unwritten = [scene for scene in scenes if scene.kind == "recording" and scene.dialogue != scene.lines]
         for scene in track(unwritten, "Transcribing", unit="clip"):
-            _transcribe(scene, media[scene.source], options)
+            transcribe_rows(scene, options)
     return Script(scenes=scenes, cast=options.cast)
 
 
@@ -64,9 +64,10 @@ def _line(row: Row) -> Line:
     )
 
 
-def _transcribe(scene: Scene, media: Media, options: RecordingOptions) -> None:
-    transcriber = Transcriber(options.speech_model, options.language)
-    for line in scene.lines:
+def transcribe_rows(scene: Scene, options: RecordingOptions) -> None:
+    """Give words, in place, to the lines of a table's recording that have none."""
+    media, transcriber = probe(scene.source), Transcriber(options.speech_model, options.language)
+    for line in track(scene.lines, f"Listening to {media.path.name}", unit="row"):
         if not line.text and media.has_audio:
             found = transcriber.transcribe(media, *media.span(line))
             if words := [word for _, words in found for word in words]:
