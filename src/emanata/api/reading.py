@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 
 from emanata import batch, comic, emotion, recording
 from emanata.batch.corrections import load_with_edits
+from emanata.comic.pages import keeping_open
 from emanata.errors import InputError, SourceErrors
 from emanata.script import Cast, Scene, Script
 from emanata.script.cast import load_cast
@@ -38,6 +39,8 @@ class ReadOptions(TypedDict, total=False):
     """A script whose named lines show who is who, for naming a comic's speakers from its pictures."""
     find_speakers: bool
     """Tell a comic's speakers apart by its pictures, without examples."""
+    speaker_threshold: float | None
+    """How sure the pictures must make a speaker before a line gets that name, from 0 to 1."""
     workers: int | None
     """How many processes read at once; by default, what the cores and memory allow. 0 starts none."""
     ray: str | None
@@ -52,7 +55,8 @@ def read(source: Sources, out: PathLike | None = None, **options: Unpack[ReadOpt
     With `out`, also write `script.json`, `index.html` and pictures there, keeping what a person has
     corrected. If any source fails, the rest are finished and `SourceErrors` is raised.
     """
-    return _finish(*_gather(source, out, options))
+    with keeping_open():
+        return _finish(*_gather(source, out, options))
 
 
 def feel(
@@ -65,15 +69,14 @@ def feel(
 ) -> Script:
     """Read as `read` does, and give every spoken line its feeling. A script passed in is not changed."""
     model_path = _existing(model)
-    script, output, errors = _gather(source, out, options)
-    needs_media = not {"voice", "face"} <= set(without)
-    scenes = _with_media(script.scenes, errors) if needs_media else script.scenes
-    if "face" not in without:
-        for scene in scenes:
-            if not scene.is_corrected:
-                recording.add_silent_face_lines(scene)
-    emotion.score_script(script.model_copy(update={"scenes": scenes}), model=model_path, without=without)
-    return _finish(script, output, errors)
+    with keeping_open():
+        script, output, errors = _gather(source, out, options)
+        needs_media = not {"voice", "face"} <= set(without)
+        scenes = _with_media(script.scenes, errors) if needs_media else script.scenes
+        if "face" not in without:
+            scenes = _with_faces(scenes, errors, options)
+        emotion.score_script(script.model_copy(update={"scenes": scenes}), model=model_path, without=without)
+        return _finish(script, output, errors)
 
 
 def _gather(
@@ -92,7 +95,7 @@ def _gather(
     if script is None:
         raise SourceErrors(reader.errors)
     script = output.merge(script) if output else script
-    _name_speakers(script, examples, options.get("find_speakers", False))
+    _name_speakers(script, examples, options)
     return script, output, reader.errors
 
 
@@ -102,13 +105,14 @@ def _examples(given: PathLike | Script | None) -> list[Scene]:
     return (given if isinstance(given, Script) else load_with_edits(Path(given))).scenes
 
 
-def _name_speakers(script: Script, examples: list[Scene], find: bool) -> None:
+def _name_speakers(script: Script, examples: list[Scene], options: ReadOptions) -> None:
     """After the merge, so that the speakers whom a person has named serve as examples too."""
-    pages = [scene for scene in script.scenes if scene.kind == "comic"]
-    if pages and (examples or find or any(character.pictures for character in script.cast.values())):
-        from emanata.comic.speakers import name_speakers
+    find, threshold = options.get("find_speakers", False), options.get("speaker_threshold")
+    if examples or find or any(character.pictures for character in script.cast.values()):
+        from emanata.comic.speakers import THRESHOLD, name_speakers
 
-        name_speakers(pages, examples=examples, cast=script.cast, find=find)
+        threshold = THRESHOLD if threshold is None else threshold
+        name_speakers(script.scenes, examples=examples, cast=script.cast, find=find, threshold=threshold)
 
 
 def _with_media(scenes: list[Scene], errors: list[InputError]) -> list[Scene]:
@@ -119,6 +123,17 @@ def _with_media(scenes: list[Scene], errors: list[InputError]) -> list[Scene]:
             usable.append(scene)
         else:
             errors.append(InputError(scene.source, f"no such file, so scene {scene.id!r} was not scored"))
+    return usable
+
+
+def _with_faces(scenes: list[Scene], errors: list[InputError], options: ReadOptions) -> list[Scene]:
+    """The scenes whose faces could be watched, with lines for those in which nobody speaks."""
+    failures = batch.watch_clips(scenes, _pool(options))
+    errors += failures.values()
+    usable = [scene for scene in scenes if scene.id not in failures]
+    for scene in usable:
+        if not scene.is_corrected:
+            recording.add_silent_face_lines(scene)
     return usable
 
 
@@ -149,7 +164,11 @@ def _reader(options: ReadOptions, out: Path | None) -> batch.Reader:
         transcripts=transcripts,
         cast=cast,
     )
-    return batch.Reader(comics, recordings, options.get("series"), out)
+    return batch.Reader(comics, recordings, options.get("series"), out, _pool(options))
+
+
+def _pool(options: ReadOptions) -> batch.PoolOptions:
+    return batch.PoolOptions(options.get("workers"), options.get("ray"), options.get("timeout"))
 
 
 def source_paths(source: PathLike | Sequence[PathLike]) -> list[Path]:

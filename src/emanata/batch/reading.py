@@ -1,20 +1,80 @@
-"""Read sources one at a time. Each is saved as it finishes, and a failure costs only its own file."""
+"""Sources into one script. A file or page is saved as it finishes, and its failure costs only itself."""
 
 import logging
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from importlib.metadata import version
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from emanata import cache, comic, recording
+from emanata import comic, recording
+from emanata.batch.clips import transcribe_clips
 from emanata.batch.corrections import load_with_edits
+from emanata.batch.media import MediaReader
+from emanata.batch.pool import Job, Pool, PoolOptions, attempt
+from emanata.batch.saved import Saved
 from emanata.batch.sources import STATE_FOLDER, Source, unique
-from emanata.errors import EmanataError, InputError, ModelError
+from emanata.errors import InputError
+from emanata.files import remove_scratch
 from emanata.progress import track
-from emanata.recording.table import load_table, table_script
-from emanata.script import Scene, Script
+from emanata.script import Cast, Scene, Script
 
 log = logging.getLogger(__name__)
+
+Page = int | None
+"""A book's page, or `None` for a whole source."""
+
+
+@dataclass
+class _Reading:
+    """How far one source has come. Scenes that are on disk stay there until the workers have gone."""
+
+    source: Source
+    saved: Saved | None = None
+    pages: Sequence[Page] = (None,)
+    held: dict[Page, list[Scene | InputError]] = field(default_factory=dict)
+    cast: Cast = field(default_factory=dict)
+
+    def where(self, page: Page = None) -> str:
+        return str(self.source.path) if page is None else f"{self.source.path}, page {page + 1}"
+
+    def has(self, page: Page) -> bool:
+        if page in self.held:
+            return True
+        scenes = self.saved.load(page) if self.saved else None
+        for warning in (warning for scene in scenes or () for warning in scene.warnings):
+            log.warning("%s: %s", self.where(page), warning)
+        return scenes is not None
+
+    def keep(self, page: Page, result: list[Scene | InputError] | InputError) -> None:
+        results = result if isinstance(result, list) else [result]
+        scenes = [one for one in results if isinstance(one, Scene)]
+        if self.saved and len(scenes) == len(results):
+            self.saved.save(scenes, page)
+        else:
+            self.held[page] = results
+
+    def gather(self) -> tuple[list[Scene], list[InputError]]:
+        results = [one for page in self.pages for one in self._results(page)]
+        scenes = [one for one in results if isinstance(one, Scene)]
+        errors = [one for one in results if isinstance(one, InputError)]
+        if self.saved and None not in self.pages and not errors:
+            self.saved.save(scenes)
+        if self.source.kind in ("comic", "recording"):
+            path, series = self.source.path.absolute(), self.source.series
+            for scene in scenes:
+                scene.source = path
+                scene.series = scene.series or (series if scene.kind == "comic" else None)
+        return scenes, errors
+
+    def _results(self, page: Page) -> Sequence[Scene | InputError]:
+        if page in self.held:
+            return self.held[page]
+        scenes = self.saved.load(page) if self.saved else None
+        lost = "its reading or a picture left the output folder during the run; run again"
+        return [InputError(self.where(page), lost)] if scenes is None else scenes
 
 
 @dataclass
@@ -23,99 +83,74 @@ class Reader:
     recordings: recording.RecordingOptions
     series: str | None = None
     out: Path | None = None
+    pool: PoolOptions = field(default_factory=PoolOptions)
     errors: list[InputError] = field(default_factory=list)
 
     def read(self, sources: Sequence[Source]) -> Script | None:
         """One script of all that could be read, or `None` if nothing could. See `errors` for the rest."""
-        parts = []
-        for source in track(sources, "Reading", unit="file"):
-            try:
-                parts.append(self._read(source))
-            except InputError as error:
-                self.errors.append(error)
-            except ModelError:
-                raise  # every other file would fail alike
-            except Exception as error:
-                log.debug("Reading %s failed", source.path, exc_info=True)
-                expected = isinstance(error, EmanataError | OSError)
-                self.errors.append(
-                    InputError(source.path, str(error) if expected else f"unexpected {error!r}")
-                )
-        scenes = [scene for part in parts for scene in part.scenes]
+        media = MediaReader(self.comics, self.recordings, self.out and self.out.absolute())
+        readings = [_Reading(source) for source in sources]
+        unread = [one for one in track(readings, "Checking", unit="file") if _needs_work(one, media)]
+        if unread:
+            self._prepare_folder()
+            self._work(unread, media, alone=len(sources) == 1)
+        scenes = []
+        for reading in track(readings, "Gathering", unit="file"):
+            found, errors = reading.gather()
+            scenes += found
+            self.errors += errors
         if self.errors and not scenes:
             return None
         taken: set[str] = set()
         for scene in scenes:
             scene.id = unique(scene.id, taken)
             scene.series = self.series or scene.series
-        cast = {name: character for part in parts for name, character in part.cast.items()}
+        cast = {name: character for reading in readings for name, character in reading.cast.items()}
         return Script(scenes=scenes, cast=cast | dict(self.comics.cast))
 
-    def _read(self, source: Source) -> Script:
-        if source.kind == "script":
-            return load_with_edits(source.path)
-        if source.kind == "table":
-            return table_script(source.path, load_table(source.path, labels=False), self.recordings)
-        part = self._saved_or_read(source)
-        for scene in part.scenes:
-            scene.source = source.path.absolute()
-            by_folder = source.series if scene.kind == "comic" else None
-            scene.series = scene.series or by_folder
-        return part
+    def _work(self, unread: list[_Reading], media: MediaReader, alone: bool) -> None:
+        books = [one for one in unread if one.source.may_be_book]
+        tables = [one for one in unread if one.source.kind == "table"]
+        with closing(Pool(self.pool, None if books or tables else len(unread))) as pool:
+            jobs = [Job(book.where(), partial(media.count_pages, book.source)) for book in books]
+            for number, count in pool.run(jobs, "Opening", "file", alone):
+                if isinstance(count, InputError):
+                    books[number].keep(None, count)
+                elif count > 1:
+                    books[number].pages = range(count)
 
-    def _saved_or_read(self, source: Source) -> Script:
-        if self.out is None:
-            return Script(scenes=self._read_media(source))
-        # One file per name: a new reading replaces the pictures that an older one points at.
-        folder = self.out / STATE_FOLDER / "read" / cache.key(source.name)
-        saved = folder / f"{self._fingerprint(source)}.json"
-        if saved.is_file() and _has_its_pictures(part := Script.load(saved)):
-            for scene in part.scenes:
-                for warning in scene.warnings:
-                    log.warning("%s: %s", source.path, warning)
-            return part
-        folder.mkdir(parents=True, exist_ok=True)  # before any picture, so that none passes for a source
-        for outdated in folder.glob("*.json"):
-            outdated.unlink()
-        failures = len(self.errors)
-        part = Script(scenes=self._read_media(source))
-        if len(self.errors) == failures:
-            part.save(saved)
-        return part
+            wanted = [(one, page) for one in unread for page in one.pages if not one.has(page)]
+            jobs = [
+                Job(one.where(page), partial(media.read, one.source, page, one.saved)) for one, page in wanted
+            ]
+            alone = alone and len(unread[0].pages) == 1
+            for number, result in pool.run(jobs, "Reading", "page" if books else "file", alone):
+                reading, page = wanted[number]
+                reading.keep(page, result)
 
-    def _read_media(self, source: Source) -> list[Scene]:
-        if source.kind == "recording":
-            frames = self.out and self.out / "frames" / source.name
-            scenes = [recording.read_recording(source.path, self.recordings, frames)]
-        else:
-            masked = self.out and self.out / "masked" / (
-                "" if source.name == source.path.stem else source.name
-            )
-            results = list(comic.read_comic(source.path, self.comics, masked))
-            self.errors += [result for result in results if isinstance(result, InputError)]
-            scenes = [result for result in results if isinstance(result, Scene)]
-        for scene in scenes:
-            scene.id = source.name + scene.id.removeprefix(source.path.stem)
-        return scenes
+            for table in tables:
+                transcribe_clips(table.held[None], self.recordings, pool, alone)
 
-    def _fingerprint(self, source: Source) -> str:
-        """Changes whenever reading the source again could give another result."""
-        if source.kind == "recording":
-            inputs = recording.transcript_files(source.path, self.recordings)
-            options = repr(replace(self.recordings, transcripts=None))
-        else:
-            inputs = comic.transcript_files(source.path, self.comics)
-            inputs += _files(self.comics.panel_model)
-            options = repr(replace(self.comics, transcripts=None, panel_model=None))
-        files = [(path.name, cache.file_digest(path)) for path in (source.path, *inputs)]
-        return cache.key(version("emanata"), options, files)
+    def _prepare_folder(self) -> None:
+        if self.out:
+            # Before any picture, so that none passes for a source.
+            (self.out / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
+            ours = (STATE_FOLDER, "masked", "frames", "previews", "report")
+            hidden = chain(self.out.glob(".*"), *((self.out / name).rglob(".*") for name in ours))
+            remove_scratch(hidden, before=time.time())
 
 
-def _files(path: Path | None) -> list[Path]:
-    return [] if path is None else [file for file in (path, *sorted(path.glob("*"))) if file.is_file()]
-
-
-def _has_its_pictures(part: Script) -> bool:
-    pictures = [scene.masked for scene in part.scenes]
-    pictures += [panel.image for scene in part.scenes for panel in scene.panels]
-    return all(picture.is_file() for picture in pictures if picture)
+def _needs_work(reading: _Reading, media: MediaReader) -> bool:
+    """Take up what needs no worker: a script, or a saved reading."""
+    source = reading.source
+    is_script = source.kind == "script"
+    call = partial(load_with_edits, source.path) if is_script else partial(media.saved, source)
+    found = attempt(Job(reading.where(), call))
+    if isinstance(found, InputError):
+        reading.keep(None, found)
+    elif is_script:
+        reading.keep(None, found.scenes)
+        reading.cast = found.cast
+    else:
+        reading.saved = found
+    return not reading.has(None)

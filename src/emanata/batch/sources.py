@@ -10,7 +10,7 @@ from typing import Literal
 
 from natsort import natsorted, ns
 
-from emanata.comic.pages import is_comic
+from emanata.comic.pages import is_comic, picture
 from emanata.errors import InputError
 from emanata.files import require_file
 from emanata.recording import is_recording
@@ -19,6 +19,7 @@ from emanata.recording.table import is_clip_table
 Kind = Literal["comic", "recording", "table", "script"]
 
 STATE_FOLDER = ".emanata"
+MAX_FOLDER_DEPTH = 64
 # Folders that sort a comic's files without naming it.
 _GENERIC_FOLDER = re.compile(
     r"(pages?|images?|imgs?|scans?|strips?|ch(apter)?|vol(ume)?|issue|ep(isode)?)?[\W\d_]*"
@@ -32,6 +33,11 @@ class Source:
     kind: Kind
     name: str
     """The file's stem, with its folder and suffix too if another source has that stem."""
+
+    @property
+    def may_be_book(self) -> bool:
+        """Whether it is worth opening to count its pages."""
+        return self.kind == "comic" and self.path.suffix.lower() not in picture.SUFFIXES - {".tif", ".tiff"}
 
     @property
     def series(self) -> str | None:
@@ -103,8 +109,11 @@ def _media_kind(path: Path) -> Kind | None:
     return "comic" if is_comic(path) else "recording" if is_recording(path) else None
 
 
-def _files_under(folder: Path, errors: list[InputError]) -> Iterator[Path]:
+def _files_under(folder: Path, errors: list[InputError], depth: int = 0) -> Iterator[Path]:
     """Hidden files and earlier runs' pictures are passed over, and links to folders are not followed."""
+    if depth > MAX_FOLDER_DEPTH:
+        errors.append(InputError(folder, f"folders nest deeper than the limit of {MAX_FOLDER_DEPTH}"))
+        return
     skipped = {
         "__MACOSX",
         "@eaDir",
@@ -117,7 +126,7 @@ def _files_under(folder: Path, errors: list[InputError]) -> Iterator[Path]:
             yield path
         elif path.is_dir() and not path.is_symlink():
             try:
-                yield from _files_under(path, errors)
+                yield from _files_under(path, errors, depth + 1)
             except OSError as error:
                 errors.append(_unreadable(path, error))
         elif not path.exists() and _media_kind(path):

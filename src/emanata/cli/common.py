@@ -32,6 +32,12 @@ _READ_OPTIONS = [
         help="A script with named lines, from which to name a comic's speakers by their looks.",
     ),
     click.option("--find-speakers", is_flag=True, help="Tell a comic's speakers apart without examples."),
+    click.option(
+        "--speaker-threshold",
+        type=click.FloatRange(0, 1),
+        metavar="P",
+        help="How sure the pictures must make a speaker before a line gets that name.",
+    ),
     click.option("--panel-model", type=PATH, help="A detector made by `emanata train panels`."),
     click.option(
         "--speech-model",

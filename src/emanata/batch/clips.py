@@ -1,0 +1,53 @@
+"""The slow work on a clip table's recordings, shared among workers. The cache is what resumes it."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+
+from emanata.batch.pool import Job, Pool, PoolOptions
+from emanata.errors import InputError
+from emanata.progress import track
+from emanata.recording import RecordingOptions
+from emanata.recording.signals import line_signals
+from emanata.recording.table import transcribe_rows
+from emanata.script import Scene
+
+
+def transcribe_clips(
+    results: list[Scene | InputError], options: RecordingOptions, pool: Pool, alone: bool
+) -> None:
+    """Give words to the rows that lack them. A clip that fails keeps its rows, and adds its error."""
+    unwritten = [
+        (index, scene)
+        for index, scene in enumerate(results)
+        if isinstance(scene, Scene) and scene.kind == "recording" and scene.dialogue != scene.lines
+    ]
+    jobs = [Job(str(scene.source), partial(_transcribed, scene, options)) for _, scene in unwritten]
+    done = dict(pool.run(jobs, "Transcribing", "clip", alone and len(jobs) == 1))
+    for number, (index, _) in enumerate(unwritten):
+        if isinstance(done[number], InputError):
+            results.append(done[number])
+        else:
+            results[index] = done[number]
+
+
+def watch_clips(scenes: Sequence[Scene], options: PoolOptions) -> dict[str, InputError]:
+    """Put in the cache the faces of the videos that reading did not watch. Returns failures by scene."""
+    clips = [scene for scene in scenes if scene.kind == "recording" and scene.size and not scene.panels]
+    if len(clips) < 2:
+        return {}
+    jobs = [Job(str(scene.source), partial(_watch, scene)) for scene in clips]
+    with closing(Pool(options, len(jobs))) as pool:
+        done = dict(pool.run(jobs, "Watching", "clip"))
+    return {scene.id: done[number] for number, scene in enumerate(clips) if done[number]}
+
+
+def _transcribed(scene: Scene, options: RecordingOptions) -> Scene:
+    transcribe_rows(scene, options)
+    return scene
+
+
+def _watch(scene: Scene) -> None:
+    signals = line_signals(scene, scene.lines, voice=False)
+    for _ in track(signals, f"Watching {scene.source.name}", len(scene.lines), "line"):
+        pass

@@ -1,0 +1,48 @@
+"""Readings kept in the output folder, so that a run goes on where the last one stopped."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from emanata.errors import InputError
+from emanata.script import Scene, Script
+
+
+@dataclass(frozen=True)
+class Saved:
+    """One source's reading: whole, or page by page while a book is unfinished."""
+
+    folder: Path
+    fingerprint: str
+    """Changes whenever reading the source again could give another result."""
+
+    def load(self, page: int | None = None) -> list[Scene] | None:
+        """`None` if the reading is absent, damaged, or has lost a picture."""
+        try:
+            scenes = Script.load(self._path(page)).scenes
+        except InputError:
+            return None
+        return scenes if all(picture.is_file() for picture in _pictures(scenes)) else None
+
+    def save(self, scenes: list[Scene], page: int | None = None) -> None:
+        Script(scenes=scenes).save(self._path(page))
+        if page is None:
+            shutil.rmtree(self.folder / self.fingerprint, ignore_errors=True)
+
+    def discard_others(self) -> None:
+        """A new reading replaces the pictures that an older one points at."""
+        for path in self.folder.glob("[!.]*"):
+            if path.stem != self.fingerprint:
+                shutil.rmtree(path, ignore_errors=True)
+                path.unlink(missing_ok=True)
+
+    def _path(self, page: int | None) -> Path:
+        return self.folder / (
+            f"{self.fingerprint}.json" if page is None else f"{self.fingerprint}/{page}.json"
+        )
+
+
+def _pictures(scenes: list[Scene]) -> Iterator[Path]:
+    for scene in scenes:
+        yield from filter(None, (scene.masked, *(panel.image for panel in scene.panels)))
