@@ -21,6 +21,7 @@ from pydantic import (
 
 from emanata.errors import EmanataError
 from emanata.script import storage
+from emanata.script.origin import Remembered
 from emanata.script.storage import StoredPath
 
 Emotion = Literal["happy", "sad", "angry", "surprise", "disgust", "fear"]
@@ -140,7 +141,7 @@ class Line(Timed):
     """The fields that a person has set. No stage overwrites them."""
 
 
-class Scene(Record):
+class Scene(Record, Remembered):
     """One page, strip or recording, or the rows of a clip table that have text alone."""
 
     id: str
@@ -190,7 +191,7 @@ class Scene(Record):
         return bool(self.corrected) or any(line.corrected for line in self.lines)
 
 
-class Character(Record):
+class Character(Record, Remembered):
     aliases: list[str] = []
     facts: list[str] = []
     """Persona facts in the first person."""
@@ -216,7 +217,14 @@ class Script(Record):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Open a `script.json`. A mistake in it raises `InputError` with the field and the cause."""
-        return storage.load(cls, Path(path))
+        script = storage.load(cls, Path(path))
+        script.remember()
+        return script
+
+    def remember(self) -> None:
+        """Take the script as it is now for Emanata's work: later changes are a person's."""
+        for record in (*self.scenes, *self.cast.values()):
+            record.remember()
 
     def save(self, path: str | Path) -> None:
         """Write JSON atomically, with paths relative to the file."""
