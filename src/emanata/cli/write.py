@@ -8,6 +8,8 @@ from emanata.cli.common import PATH, read_options
 from emanata.export.text import candidates
 from emanata.writer.candidates import MAX_COUNT
 from emanata.writer.decoder import DEFAULT_DECODER
+from emanata.writer.endpoint import TIMEOUT
+from emanata.writer.prompt import MIN_LENGTH, MOODS
 
 
 @click.command()
@@ -25,12 +27,33 @@ from emanata.writer.decoder import DEFAULT_DECODER
     default=DEFAULT_DECODER,
     show_default=True,
     metavar="NAME|PATH",
-    help="A causal language model: its Hugging Face name or its folder.",
+    help="A Hugging Face name or folder, a folder from `train writer`, or the endpoint's model.",
 )
 @click.option(
     "-n", "--count", default=3, show_default=True, type=click.IntRange(1, MAX_COUNT), help="How many."
 )
 @click.option("--seed", type=int, help="Repeat an earlier result.")
+@click.option(
+    "--feeling", type=click.Choice(list(MOODS), case_sensitive=False), help="What the line should show."
+)
+@click.option("--max-length", type=click.IntRange(min=MIN_LENGTH), metavar="N", help="At most N characters.")
+@click.option(
+    "--pictures/--no-pictures", default=True, show_default=True, help="Describe the panels to the model."
+)
+@click.option("--endpoint", metavar="URL", help="Send the prompt to this OpenAI-compatible server.")
+@click.option(
+    "--endpoint-timeout",
+    type=float,
+    default=TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to wait for each of its lines.",
+)
+@click.option("--into", type=PATH, metavar="DIR", help="Add a line to the script in this output folder.")
+@click.option(
+    "--pick", type=click.IntRange(min=1), default=1, show_default=True, metavar="N", help="Which line to add."
+)
+@click.option("--replace", is_flag=True, help="Put it in the next line's balloon, in place of that line.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @read_options
 def command(source: Path, as_json: bool, **options: Any) -> None:
@@ -43,3 +66,5 @@ def command(source: Path, as_json: bool, **options: Any) -> None:
         click.echo(json.dumps({"lines": rows}))
     else:
         click.echo(candidates(lines))
+    if options["into"]:
+        click.echo(f"Line {options['pick']} is now in {options['into']}", err=True)

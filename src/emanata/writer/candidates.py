@@ -1,18 +1,21 @@
-"""From the decoder's samples to a few whole, distinct lines."""
+"""From a decoder's samples to a few whole, distinct lines."""
 
 import logging
 import random
 import re
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Protocol
 
 from rapidfuzz import fuzz
 
 from emanata.errors import EmanataError
 from emanata.progress import track
-from emanata.script import NARRATOR, Line
+from emanata.script import NARRATOR, Feeling, Line
 from emanata.script.text import fold, printable
-from emanata.writer.decoder import Decoder, Sample
+from emanata.writer.decoder import Sample
 from emanata.writer.prompt import Prompt
+from emanata.writer.ranking import Candidate, ranked
 
 log = logging.getLogger(__name__)
 
@@ -20,56 +23,81 @@ MAX_COUNT = 50
 MAX_ROUNDS = 4
 SPARE = 5
 TOO_ALIKE = 70  # of 100, by edit distance
-_WHOLE_SENTENCES = re.compile(r".*[.!?…]['’)]?(?=\s|$)")
-_NOT_SPEECH = re.compile(r"[\[\]<>{}|_\\\ufffd]|https?:")
+_SENTENCE_END = re.compile(r"(?<!\b[DM]r)(?<!\b[MS][st])(?<!\bMrs)(?<!\.)[.!?]['’)]?(?=\s|$)")
+_NOT_SPEECH = re.compile(r"[\[\]<>{}|_\\\ufffd]|https?:|^\(.*\)$")
+
+Scorer = Callable[[Sequence[str]], Sequence[Feeling | None]]
+"""The feeling of each text."""
 
 
-def write_lines(prompt: Prompt, decoder: Decoder, count: int, seed: int | None = None) -> list[Line]:
-    """Up to `count` lines, likeliest first, that repeat neither each other nor the prompt."""
+class Drafter(Protocol):
+    def drafts(self, prompt: Prompt, at_once: int, seed: int) -> Iterator[list[Sample]]:
+        """Endless batches of lines, of `at_once` where that is quicker than one at a time."""
+
+
+def check_count(count: int) -> None:
     if not 1 <= count <= MAX_COUNT:
         raise EmanataError(f"the number of lines must be from 1 to {MAX_COUNT}, not {count}")
-    batches = decoder.samples(prompt.text(), count + SPARE, random.Random(seed).getrandbits(31))
-    samples: list[Sample] = []
-    with track(None, "Writing", total=count, unit="line") as bar:
-        for batch in islice(batches, MAX_ROUNDS):
-            samples += batch
-            texts = choose(samples, [text for _, text in prompt.history] + list(prompt.facts))[:count]
-            bar.update(len(texts) - bar.n)
-            if len(texts) == count:
+
+
+def write_lines(
+    prompt: Prompt,
+    decoder: Drafter,
+    count: int,
+    seed: int | None = None,
+    *,
+    scorer: Scorer | None = None,
+    on_line: Callable[[Line], None] | None = None,
+) -> list[Line]:
+    """Up to `count` lines, best first, that repeat neither each other nor the prompt."""
+    check_count(count)
+    wanted, at_once = prompt.feeling if scorer else None, count + SPARE
+    pool: list[Candidate] = []
+    drawn = 0
+    with track(None, "Lines", total=count, unit="line") as bar:
+        for batch in decoder.drafts(prompt, at_once, random.Random(seed).getrandbits(31)):
+            fresh = _usable(batch, prompt.said() + [one.text for one in pool], prompt.max_length)
+            if scorer and wanted and fresh:
+                feelings = scorer([one.text for one in fresh])
+                fresh = [replace(one, feeling=feeling) for one, feeling in zip(fresh, feelings, strict=True)]
+            if on_line:
+                for one in fresh:
+                    on_line(_line(one, prompt))
+            pool, drawn = pool + fresh, drawn + len(batch)
+            met = min(count, sum(one.meets(wanted) for one in pool))
+            bar.update(met - bar.n)
+            if drawn >= at_once * (1 if met == count else MAX_ROUNDS):
                 break
-        else:
-            log.warning(
-                "only %d of %d lines were usable; try another seed or a larger model", len(texts), count
-            )
-    return [
-        Line(
-            id=prompt.line_id,
-            kind="narration" if prompt.speaker == NARRATOR else "speech",
-            speaker=prompt.speaker,
-            text=text.upper() if prompt.capitals else text,
-            panel=prompt.panel,
-            generated=True,
-        )
-        for text in texts
-    ]
+    if len(pool) < count:
+        log.warning("only %d of %d lines were usable; try another seed or a larger model", len(pool), count)
+    elif met < count:
+        log.warning("the emotion model finds only %d of these %d lines to show '%s'", met, count, wanted)
+    return [_line(one, prompt) for one in ranked(pool, prompt)[:count]]
 
 
 def choose(samples: list[Sample], already_said: list[str]) -> list[str]:
-    """The usable samples as whole lines, best first."""
-    chosen: list[str] = []
-    # A word or two is always likely and seldom worth offering, so those come last.
+    """The usable samples as whole lines, likeliest first."""
+    return [one.text for one in _usable(samples, already_said, None)]
+
+
+def _usable(samples: list[Sample], already_said: list[str], max_length: int | None) -> list[Candidate]:
+    usable: list[Candidate] = []
+    # A word or two is always likely and seldom worth offering, so those yield to a longer likeness.
     for sample in sorted(samples, key=lambda sample: (len(sample.text.split()) < 3, -sample.log_chance)):
-        text = _whole_line(sample)
-        if text and not any(_alike(text, other) for other in already_said + chosen):
-            chosen.append(text)
-    return chosen
+        text = _whole_line(sample, max_length)
+        if text and not any(_alike(text, other) for other in already_said + [one.text for one in usable]):
+            usable.append(Candidate(text, sample.log_chance))
+    return usable
 
 
-def _whole_line(sample: Sample) -> str | None:
-    text = re.sub(r",$", ".", printable(sample.text))  # prose ends a quotation on a comma
-    if not sample.finished:
-        sentences = _WHOLE_SENTENCES.match(text)
-        text = sentences[0] if sentences else ""
+def _whole_line(sample: Sample, max_length: int | None) -> str | None:
+    """A line that was cut off, or is too long, keeps the whole sentences that fit."""
+    text = printable(sample.text.replace("*", ""))
+    if sample.finished:
+        text = re.sub(r"(?<=\w)[,;:]?$", ".", text)  # prose ends a quotation on a comma
+    starts = [text[: found.end()] for found in _SENTENCE_END.finditer(text)] + [text] * sample.finished
+    fitting = [start for start in starts if max_length is None or len(start.upper()) <= max_length]
+    text = max(fitting, key=len, default="")
     return text if any(map(str.isalpha, text)) and not _NOT_SPEECH.search(text) else None
 
 
@@ -77,3 +105,15 @@ def _alike(one: str, other: str) -> bool:
     one, other = fold(one), fold(other)
     quotes = min(len(one), len(other)) >= 20 and fuzz.partial_ratio(one, other) >= 90
     return quotes or fuzz.ratio(one, other) >= TOO_ALIKE
+
+
+def _line(candidate: Candidate, prompt: Prompt) -> Line:
+    return Line(
+        id=prompt.line_id,
+        kind="narration" if prompt.speaker == NARRATOR else "speech",
+        speaker=prompt.speaker,
+        text=candidate.text.upper() if prompt.capitals else candidate.text,
+        panel=prompt.panel,
+        feeling=candidate.feeling,
+        generated=True,
+    )

@@ -4,19 +4,25 @@ import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
 
 from emanata.errors import ModelError
 from emanata.pretrained import hub_model
-from emanata.pretrained.converted import converted
-from emanata.pretrained.threads import thread_count
+from emanata.progress import track
+from emanata.writer.networks import POSITIONS, load_network
+from emanata.writer.prompt import Prompt
 
-DEFAULT_DECODER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_DECODER = "HuggingFaceTB/SmolLM3-3B"
 SMALL_DECODER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 MAX_NEW_TOKENS = 40
-TEMPERATURE = 0.8
-TOP_K = 50
-TOP_P = 0.92
+TEMPERATURE = 0.85
+MIN_P = 0.05  # of the likeliest token's chance
+USUAL_TOKENS = 20  # past this, the last quarter of a batch is not waited for
 _ENDING = re.compile('["”\n]')
+_CAUSAL = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
 
 @dataclass(frozen=True)
@@ -29,63 +35,80 @@ class Sample:
 
 
 class Decoder:
-    """Runs in 8 bits through CTranslate2: in float32, the default would need 10 GB of memory."""
-
     def __init__(self, name: str) -> None:
         import transformers
 
         source = hub_model(name)
         transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         try:
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
             config = transformers.AutoConfig.from_pretrained(source)
-        except (OSError, ValueError) as error:
-            raise ModelError(f"{name}: not a language model ({str(error).splitlines()[0]:.160})") from error
+            if not any(kind.endswith(_CAUSAL) for kind in config.architectures or _CAUSAL):
+                raise ValueError(f"it is a {config.architectures[0]}")
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(source)
+            self.network = load_network(source, name, config.model_type)
+        except (OSError, ValueError, SafetensorError) as error:
+            if getattr(error, "errno", None):  # the disk's fault, not the model's
+                raise
+            cause = str(error).strip().splitlines()[0]
+            raise ModelError(f"{name}: not a causal language model ({cause:.160})") from error
         self.name = name
-        self.folder = converted(source, name)
-        self.room = getattr(config, "max_position_embeddings", 2048) - MAX_NEW_TOKENS
-        pieces = self.tokenizer.batch_decode([[token] for token in range(len(self.tokenizer))])
-        self.endings = {token for token, piece in enumerate(pieces) if _ENDING.search(piece)}
-        self.endings.update(self.tokenizer.all_special_ids)
+        self.room = min(getattr(config, "max_position_embeddings", POSITIONS), POSITIONS) - MAX_NEW_TOKENS
 
     def encode(self, text: str) -> list[int]:
         """Token ids in which a user's `<|endoftext|>` is plain text. A long prompt keeps its end."""
         return list(self.tokenizer(text, split_special_tokens=True)["input_ids"][-self.room :])
 
-    def samples(self, prompt: str, at_once: int, seed: int) -> Iterator[list[Sample]]:
-        """Endless batches of continuations. The prompt is run once, and its state shared between them."""
-        import ctranslate2
+    def drafts(self, prompt: Prompt, at_once: int, seed: int) -> Iterator[list[Sample]]:
+        return self.samples(prompt.text(), at_once, seed, prompt.max_length)
 
-        # The seed reaches only threads that start after it is set, so each call has its own generator.
-        ctranslate2.set_random_seed(seed)
-        try:
-            generator = ctranslate2.Generator(
-                str(self.folder), compute_type="int8", intra_threads=thread_count()
-            )
-        except (RuntimeError, ValueError) as error:
-            raise ModelError(f"{self.name}: not a causal language model ({error})") from error
-        *shared, last = list(self.tokenizer.convert_ids_to_tokens(self.encode(prompt)))
+    def samples(
+        self, prompt: str, at_once: int, seed: int, max_length: int | None = None
+    ) -> Iterator[list[Sample]]:
+        """Endless batches of continuations. The prompt is run once, and its state shared between them."""
+        tokens, rng = self.encode(prompt), np.random.default_rng(seed)
         while True:
-            results = generator.generate_batch(
-                [[last]] * at_once,
-                static_prompt=shared,
-                include_prompt_in_result=False,
-                sampling_temperature=TEMPERATURE,
-                sampling_topk=TOP_K,
-                sampling_topp=TOP_P,
-                max_length=MAX_NEW_TOKENS,
-                end_token=sorted(self.endings),
-                return_end_token=True,
-                return_scores=True,
-            )
-            yield [self._sample(result.sequences_ids[0], result.scores[0]) for result in results]
+            yield self._batch(tokens, at_once, rng, max_length)
+
+    def _batch(
+        self, prompt: list[int], count: int, rng: np.random.Generator, max_length: int | None
+    ) -> list[Sample]:
+        branches = self.network.branch(tuple(prompt[:-1]), count)
+        tokens, log_chances = [prompt[-1:] for _ in range(count)], np.zeros(count)
+        samples = [Sample("", 0.0, finished=False)] * count
+        rows = list(range(count))
+        for step in track(range(1, MAX_NEW_TOKENS + 1), "Writing", unit="token"):
+            for row, logits in zip(rows, branches.step(rows, [tokens[row][-1] for row in rows]), strict=True):
+                token, log_chance = _draw(logits, rng)
+                tokens[row].append(token)
+                log_chances[row] += log_chance
+                samples[row] = self._sample(tokens[row][1:], float(log_chances[row]) / step)
+            rows = [
+                row
+                for row in rows
+                if not samples[row].finished and len(samples[row].text) <= (max_length or np.inf)
+            ]
+            if len(rows) <= (count // 4 if step >= USUAL_TOKENS else 0):
+                break
+        return samples
 
     def _sample(self, tokens: list[int], log_chance: float) -> Sample:
-        text = str(self.tokenizer.decode(tokens, skip_special_tokens=True))
-        return Sample(_ENDING.split(text)[0].strip(), log_chance, finished=tokens[-1] in self.endings)
+        text, *rest = _ENDING.split(self.tokenizer.decode(tokens, skip_special_tokens=True))
+        return Sample(
+            text.strip(), log_chance, finished=bool(rest) or tokens[-1] in self.tokenizer.all_special_ids
+        )
 
 
-@functools.lru_cache(maxsize=4)
+def _draw(logits: np.ndarray, rng: np.random.Generator) -> tuple[int, float]:
+    """A token by min-p sampling, and its log-probability."""
+    logits = logits - logits.max()
+    allowed = np.flatnonzero(logits >= np.log(MIN_P))
+    weights = np.exp(logits[allowed].astype(float) / TEMPERATURE)
+    token = int(rng.choice(allowed, p=weights / weights.sum()))
+    return token, float(logits[token] - np.log(np.exp(logits).sum()))
+
+
+@functools.lru_cache(maxsize=2)
 def load_decoder(name: str) -> Decoder:
     """A decoder by its Hugging Face name or folder."""
     return Decoder(name)

@@ -1,87 +1,148 @@
 """The decoder's input: a page of a script that stops just after the next speaker's name."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from emanata.errors import EmanataError
-from emanata.script import Cast, Character, Line, Scene, Script
+from emanata.script import NARRATOR, Cast, Character, Line, Script
 from emanata.script.cast import resolve
 from emanata.script.text import fold, is_capitals, ordinary_case, printable
+from emanata.writer.examples import closest, past_lines
+from emanata.writer.place import Place
 
 log = logging.getLogger(__name__)
 
 HISTORY_LINES = 5  # as in MPDialog
 MAX_FACTS = 12
 MAX_ROW_CHARACTERS = 300
+MIN_LENGTH = 4
+MOODS = {
+    "happy": "overjoyed",
+    "sad": "heartbroken, in tears",
+    "angry": "furious, shouting",
+    "surprise": "astonished",
+    "disgust": "disgusted, retching",
+    "fear": "terrified",
+    "neutral": "matter-of-fact",
+}
+
+Turn = tuple[str, str]
+"""Who said what, in ordinary case."""
 
 
 @dataclass(frozen=True)
 class Prompt:
     speaker: str
     facts: tuple[str, ...]
-    history: tuple[tuple[str, str], ...]
-    """Who said what, in ordinary case."""
+    history: tuple[Turn, ...]
     filmed: bool
     capitals: bool
     """Whether the comic is lettered in capitals."""
     panel: int | None
     line_id: str
+    examples: tuple[tuple[Turn, ...], ...] = ()
+    """Earlier lines of the speaker, each after its cue."""
+    pictures: tuple[tuple[int, str], ...] = ()
+    """What panels show, each with the number of history lines that come before it."""
+    feeling: str | None = None
+    max_length: int | None = None
+    place: Place | None = field(default=None, compare=False, repr=False)
 
     def text(self) -> str:
-        rows = [f"The script of a {'film scene' if self.filmed else 'witty comic strip'}.", ""]
+        """For a model to continue. Its lines come out shorter and more natural than in a chat."""
+        manner = f" ({self._manner()})" if self._manner() else ""
+        return "\n".join([*self._rows(), f'{one_row(self.speaker)}{manner}: "'])
+
+    def request(self) -> str:
+        """For a chat model."""
+        wishes = ["one short line", "in character", "that adds something new", self._manner()]
+        wishes += [f"of at most {self.max_length} characters"] if self.max_length else []
+        task = f"Write what {self.speaker} says next: {', '.join(filter(None, wishes))}."
+        return "\n".join([*self._rows(), "", f"{task} Give only the spoken words, in double quotes."])
+
+    def said(self) -> list[str]:
+        """All that a new line should not repeat."""
+        turns = [*self.history, *(turn for example in self.examples for turn in example)]
+        return [text for _, text in (*turns, *self.pictures)] + list(self.facts)
+
+    def _rows(self) -> list[str]:
+        if self.filmed:
+            unit, rows = "Scene", ["Scenes from the script of a film, famous for its dialogue.", ""]
+        else:
+            unit, rows = "Strip", ["Transcripts of a witty comic strip, famous for its punchlines.", ""]
         if self.facts:
-            rows += [f'About {self.speaker}: "{" ".join(self.facts)}"', ""]
-        rows += [f'{speaker}: "{text}"' for speaker, text in self.history]
-        return "\n".join([*rows, f'{self.speaker}: "'])
+            rows += [f'About {one_row(self.speaker)}: "{" ".join(self.facts)}"', ""]
+        for number, example in enumerate(self.examples, 1):
+            rows += [f"{unit} {number}", *(f'{speaker}: "{text}"' for speaker, text in example), ""]
+        scene = [f'{speaker}: "{text}"' for speaker, text in self.history]
+        for before, description in reversed(self.pictures):
+            scene.insert(before, f"[{description}]")
+        return [*rows, f"{unit} {len(self.examples) + 1}", *scene]
+
+    def _manner(self) -> str:
+        brevity = "in very few words" if self.max_length and self.max_length < 40 else ""
+        return ", ".join(filter(None, [MOODS.get(self.feeling or ""), brevity]))
 
 
 def build_prompt(
-    script: Script, speaker: str, scene_id: str | None = None, after: int | None = None
+    script: Script,
+    speaker: str,
+    scene_id: str | None = None,
+    after: int | None = None,
+    *,
+    feeling: str | None = None,
+    max_length: int | None = None,
 ) -> Prompt:
-    """The prompt for `speaker` after a scene's first `after` lines. Nothing later in the scene is used."""
-    scene = _scene(script, scene_id)
-    if after is not None and not 0 <= after <= len(scene.lines):
-        raise EmanataError(
-            f"scene {scene.id!r} has {len(scene.lines)} lines, so none comes after line {after}"
-        )
+    """The prompt for `speaker` after a scene's first `after` lines. No words from later on are used."""
+    place = Place.find(script, scene_id, after)
+    if feeling is not None and feeling not in MOODS:
+        raise EmanataError(f"no feeling {feeling!r} (the feelings are: {', '.join(MOODS)})")
+    if max_length is not None and max_length < MIN_LENGTH:
+        raise EmanataError(f"the length limit must be at least {MIN_LENGTH} characters, not {max_length}")
     known = {line.speaker: Character() for line in script.lines() if line.speaker} | script.cast
     name = _name(speaker, script.cast, known)
     if not name:
         raise EmanataError("the speaker's name is empty")
-    if name not in known and any(known):
+    if name not in (*known, NARRATOR) and any(known):
         log.warning("%s is not in the script or its cast, so nothing is known of their voice", name)
-    earlier = scene.model_copy(update={"lines": scene.lines[:after]}).dialogue
+    character = known.get(name, Character())
     names = tuple(other for other in (*known, name) if not other.isupper())
+    history = _turns(place.earlier[-HISTORY_LINES:], names)
+    facts = tuple(one_row(fact) for fact in character.facts[:MAX_FACTS])
+    past = past_lines(place, {fold(spelling) for spelling in (name, *character.aliases)})
+    examples = closest(past, " ".join([text for _, text in history] or facts))
+    lettering = place.scene.dialogue or [example.line for example in examples]
     return Prompt(
         speaker=name,
-        facts=tuple(_row(fact) for fact in known.get(name, Character()).facts[:MAX_FACTS]),
-        history=tuple(_turn(line, names) for line in earlier[-HISTORY_LINES:]),
-        filmed=scene.kind == "recording",
-        capitals=is_capitals(" ".join(line.text for line in scene.dialogue)),
-        panel=earlier[-1].panel if earlier else None,
-        line_id=str(1 + max((int(line.id) for line in scene.lines if line.id.isdecimal()), default=-1)),
+        facts=facts,
+        history=history,
+        filmed=place.scene.kind == "recording",
+        capitals=is_capitals(" ".join(line.text for line in lettering)),
+        panel=place.panel,
+        line_id=place.fresh_id,
+        examples=tuple(_turns([one.cue, one.line], names) for one in examples),
+        feeling=feeling,
+        max_length=max_length,
+        place=place,
     )
+
+
+def one_row(text: str) -> str:
+    """On one row and without double quotes, so that a user's text cannot pose as another turn."""
+    return printable(text).translate(str.maketrans('"“”', "'''"))[:MAX_ROW_CHARACTERS]
 
 
 def _name(speaker: str, cast: Cast, known: Cast) -> str:
     """The cast's name for `speaker`. Somebody else in the script is not a misspelling of one of them."""
     listed = {fold(name) for owner, character in cast.items() for name in (owner, *character.aliases)}
     others = {name: character for name, character in known.items() if fold(name) not in listed}
-    return resolve(speaker, others | cast) or _row(speaker)
+    return resolve(speaker, others | cast) or one_row(speaker)
 
 
-def _scene(script: Script, scene_id: str | None) -> Scene:
-    if scene_id is not None:
-        return script.scene(scene_id)
-    if not script.scenes:
-        raise EmanataError("the script has no scenes")
-    return script.scenes[-1]
-
-
-def _turn(line: Line, names: tuple[str, ...]) -> tuple[str, str]:
-    return _row(line.speaker or "Someone"), _row(ordinary_case(line.text, names))
-
-
-def _row(text: str) -> str:
-    """On one row and without double quotes, so that a user's text cannot pose as another turn."""
-    return printable(text).translate(str.maketrans('"“”', "'''"))[:MAX_ROW_CHARACTERS]
+def _turns(lines: Sequence[Line | None], names: tuple[str, ...]) -> tuple[Turn, ...]:
+    return tuple(
+        (one_row(line.speaker or "Someone"), one_row(ordinary_case(line.text, names)))
+        for line in lines
+        if line
+    )

@@ -1,0 +1,107 @@
+"""What a panel or a key frame shows, in a sentence from a small vision-language model."""
+
+import functools
+import hashlib
+import logging
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from emanata import cache
+from emanata.errors import InputError, ModelError
+from emanata.progress import track
+from emanata.script import Scene
+from emanata.writer.mpdialog.panels import views_of
+from emanata.writer.prompt import HISTORY_LINES, Prompt, one_row
+
+log = logging.getLogger(__name__)
+
+DESCRIBER = "HuggingFaceTB/SmolVLM-500M-Instruct"
+QUESTION = "What are the characters doing? Answer in one short sentence."
+MAX_TOKENS = 28
+SIDE = 512
+
+
+def with_pictures(prompt: Prompt, describer: str = DESCRIBER) -> Prompt:
+    """The prompt with the new line's panel described, and that of the line before."""
+    if prompt.place is None:
+        return prompt
+    scene, panels = prompt.place.scene, [line.panel for line in prompt.place.earlier[-HISTORY_LINES:]]
+    panels = [panel or 0 for panel in (*panels, prompt.panel)]
+    wanted = list(dict.fromkeys(panels[-2:]))
+    seen = [(panel, describe(scene, panel, describer)) for panel in track(wanted, "Looking", unit="panel")]
+    return replace(
+        prompt, pictures=tuple((panels.index(panel), one_row(text)) for panel, text in seen if text)
+    )
+
+
+def describe(scene: Scene, panel: int, describer: str = DESCRIBER) -> str:
+    """Empty where there is no picture, or its lettering cannot be hidden. A failure costs only this."""
+    try:
+        picture = masked_picture(scene, panel)
+        if picture is None:
+            return ""
+        name = cache.key(hashlib.sha256(picture.tobytes()).hexdigest(), picture.size, describer, QUESTION)
+        stored = cache.cached("descriptions", name, lambda: {"text": np.array(_look(picture, describer))})
+    except (InputError, ModelError) as error:
+        log.warning("writing without a picture: %s", error)
+        return ""
+    return first_sentence(str(stored["text"]))
+
+
+def masked_picture(scene: Scene, panel: int) -> Image.Image | None:
+    """The panel with all its lettering blanked. A model would describe noise, and read a faint trace."""
+    from emanata.comic.pages import load_page
+
+    if view := views_of(scene)[panel]:
+        picture = Image.fromarray(load_page(view.source, view.page))
+        for region in view.regions:
+            ImageDraw.Draw(picture).polygon(region, fill="white")
+        picture = picture.crop(tuple(np.clip(view.box, 0, picture.size * 2))) if view.box else picture
+    elif scene.kind == "recording" and scene.panels and scene.source.is_file():
+        from emanata.recording.media import frames_at, probe
+
+        media, shot = probe(scene.source), scene.panels[panel]
+        if media.size is None:
+            return None
+        picture = Image.fromarray(next(frames_at(media, [shot.time or shot.start or 0.0])))
+    else:
+        return None
+    return picture.resize((SIDE, SIDE), Image.Resampling.LANCZOS) if min(picture.size) else None
+
+
+def first_sentence(text: str) -> str:
+    """Up to the last whole clause, if the sentence was cut off."""
+    found = re.match(r"(.*?[.!?])(?:\s|$)|(.*),", text.strip())
+    return (found[1] or f"{found[2]}.") if found else text.strip()
+
+
+def _look(picture: Image.Image, describer: str) -> str:
+    processor, model = _load(describer)
+    content = [{"type": "image"}, {"type": "text", "text": QUESTION}]
+    text = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
+    inputs = processor(
+        text=text,
+        images=[picture],
+        do_image_splitting=False,
+        size={"longest_edge": SIDE},
+        return_tensors="pt",
+    )
+    tokens = model.generate(
+        **inputs.to(model.device, model.dtype), max_new_tokens=MAX_TOKENS, do_sample=False
+    )
+    return str(processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))
+
+
+@functools.lru_cache(maxsize=1)
+def _load(name: str) -> tuple[Any, Any]:
+    from transformers import AutoModelForImageTextToText, AutoProcessor
+
+    from emanata.writer.mpdialog.backbones import best_device, pretrained
+    from emanata.writer.networks.floats import float_type
+
+    model, device = pretrained(AutoModelForImageTextToText, name, "a vision-language model"), best_device()
+    return pretrained(AutoProcessor, name, "a vision-language model"), model.to(device, float_type(device))
