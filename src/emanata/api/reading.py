@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 
 from emanata import batch, comic, emotion, recording
 from emanata.batch.corrections import load_with_edits
+from emanata.batch.marks import mark_memory_edits
 from emanata.comic.pages import keeping_open
 from emanata.errors import InputError, SourceErrors
 from emanata.script import Cast, Scene, Script
@@ -85,16 +86,17 @@ def _gather(
     output = None if out is None else batch.Output(Path(out))
     reader = _reader(options, output.folder if output else None)
     examples = _examples(options.get("examples"))
+    script: Script | None
     if isinstance(source, Script):
-        script: Script | None = source.model_copy(
-            deep=True, update={"cast": source.cast | reader.comics.cast}
-        )
+        script = source.model_copy(deep=True)
+        edits = mark_memory_edits(script)
+        script.cast |= reader.comics.cast
     else:
         sources, reader.errors = batch.find_sources(source_paths(source))
-        script = reader.read(sources)
+        script, edits = reader.read(sources), None
     if script is None:
         raise SourceErrors(reader.errors)
-    script = output.merge(script) if output else script
+    script = output.merge(script, edits) if output else script
     _name_speakers(script, examples, options)
     return script, output, reader.errors
 
@@ -140,6 +142,7 @@ def _with_faces(scenes: list[Scene], errors: list[InputError], options: ReadOpti
 def _finish(script: Script, output: batch.Output | None, errors: list[InputError]) -> Script:
     if output:
         script = output.write(script)
+    script.remember()
     if errors:
         raise SourceErrors(errors, script)
     return script

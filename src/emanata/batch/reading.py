@@ -15,7 +15,7 @@ from emanata.batch.corrections import load_with_edits
 from emanata.batch.media import MediaReader
 from emanata.batch.pool import Job, Pool, PoolOptions, attempt
 from emanata.batch.saved import Saved
-from emanata.batch.sources import STATE_FOLDER, Source, unique
+from emanata.batch.sources import PICTURE_FOLDERS, STATE_FOLDER, Source, unique
 from emanata.errors import InputError
 from emanata.files import remove_scratch
 from emanata.progress import track
@@ -135,7 +135,7 @@ class Reader:
         if self.out:
             # Before any picture, so that none passes for a source.
             (self.out / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
-            ours = (STATE_FOLDER, "masked", "frames", "previews", "report")
+            ours = (STATE_FOLDER, *PICTURE_FOLDERS, "report")
             hidden = chain(self.out.glob(".*"), *((self.out / name).rglob(".*") for name in ours))
             remove_scratch(hidden, before=time.time())
 

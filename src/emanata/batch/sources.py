@@ -19,6 +19,7 @@ from emanata.recording.table import is_clip_table
 Kind = Literal["comic", "recording", "table", "script"]
 
 STATE_FOLDER = ".emanata"
+PICTURE_FOLDERS = ("masked", "frames", "previews", "exports")  # of an output folder
 MAX_FOLDER_DEPTH = 64
 # Folders that sort a comic's files without naming it.
 _GENERIC_FOLDER = re.compile(
@@ -114,11 +115,7 @@ def _files_under(folder: Path, errors: list[InputError], depth: int = 0) -> Iter
     if depth > MAX_FOLDER_DEPTH:
         errors.append(InputError(folder, f"folders nest deeper than the limit of {MAX_FOLDER_DEPTH}"))
         return
-    skipped = {
-        "__MACOSX",
-        "@eaDir",
-        *(("masked", "frames", "previews") if (folder / STATE_FOLDER).is_dir() else ()),
-    }
+    skipped = {"__MACOSX", "@eaDir", *(PICTURE_FOLDERS if (folder / STATE_FOLDER).is_dir() else ())}
     for path in natsorted(folder.iterdir(), key=lambda path: (path.stem, path.suffix), alg=ns.IGNORECASE):
         if path.name.startswith(".") or path.name in skipped:
             continue

@@ -76,7 +76,7 @@ def _connect(address: str) -> None:
         if address != "auto":
             _knock(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         cause = str(error).strip().splitlines()[0]
         raise EmanataError(f"cannot join a Ray cluster at {address}: {cause}") from None
 
@@ -95,7 +95,8 @@ def _events(job: Job, folder: Path) -> Iterator[Event]:
     events: SimpleQueue[Event | None] = SimpleQueue()
     work = _thread().submit(perform, job, events.put)
     work.add_done_callback(lambda _: events.put(None))
-    yield from iter(events.get, None)
+    while (event := events.get()) is not None:
+        yield event
     work.result()
 
 
