@@ -14,7 +14,10 @@ from emanata.cli import (
     demo,
     eval_emotion,
     eval_read,
+    eval_writer,
     feel,
+    gradcam,
+    ratings,
     read,
     train_emotion,
     train_panels,
@@ -75,6 +78,8 @@ main.add_command(read.command, "read")
 main.add_command(feel.command, "feel")
 main.add_command(write.command, "write")
 main.add_command(corpus.command, "corpus")
+main.add_command(gradcam.command, "gradcam")
+main.add_command(ratings.command, "ratings")
 main.add_command(
     click.Group(
         "train",
@@ -85,7 +90,7 @@ main.add_command(
 main.add_command(
     click.Group(
         "eval",
-        {"read": eval_read.command, "emotion": eval_emotion.command},
+        {"read": eval_read.command, "emotion": eval_emotion.command, "writer": eval_writer.command},
         help="Measure a stage against labelled data.",
     )
 )

@@ -20,6 +20,11 @@ def folder_of(name: str) -> Path:
     return hub_model(name, (*TRANSFORMERS_FILES, "pytorch_model*.bin"))
 
 
+def stamps(name: str) -> list[tuple[Path, int]]:
+    """Changes whenever the model's files do, and so can key a cache."""
+    return [(file, file.stat().st_mtime_ns) for file in sorted(folder_of(name).resolve().iterdir())]
+
+
 def pretrained(loader: Any, name: str, what: str) -> Any:
     """What one of transformers' `Auto` classes finds under `name`."""
     transformers.logging.set_verbosity_error()

@@ -54,8 +54,8 @@ class Layout:
         self.start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         self.end = self.encode("a\n")[-1] if self.screenplay else tokenizer.eos_token_id
 
-    def example(self, turn: Turn) -> Example:
-        """If the decoder has too little room, the oldest context goes first."""
+    def example(self, turn: Turn, spare: int = 0) -> Example:
+        """If the decoder lacks room for it and `spare` tokens more, the oldest context goes first."""
         tokens: list[Token] = [self.start, *self._heading(turn)]
         shown = None
         for said in turn.earlier[-self.settings.history :]:
@@ -65,11 +65,18 @@ class Layout:
             tokens += (*self.encode("[e]"), *self._line(self.exemplar(turn)))
         tokens += (*self._panel(turn.line, shown), *self._cue(turn.line))
         target = self._line(turn.line.text)[-self.room // 2 :]
-        return Example(tuple(tokens[len(target) - self.room :]), target)
+        return Example(tuple(tokens[-max(1, self.room - len(target) - spare) :]), target)
 
     def resting_tokens(self) -> list[int]:
         """The text that a panel's tokens resemble before training: a rule between two rows."""
         return [self.encode("--")[-1]] * (self.settings.visual_tokens - 1) + [self.encode("a\n")[-1]]
+
+    @functools.cached_property
+    def endings(self) -> list[int]:
+        """The tokens at which a written line stops."""
+        pieces = self.tokenizer.batch_decode([[token] for token in range(len(self.tokenizer))])
+        breaks = (token for token, piece in enumerate(pieces) if "\n" in piece)
+        return sorted({self.end, *breaks, *self.tokenizer.all_special_ids})
 
     def _heading(self, turn: Turn) -> tuple[int, ...]:
         facts = " ".join(turn.facts) if self.settings.persona else ""

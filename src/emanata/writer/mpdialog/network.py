@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers import DynamicCache
 
 from emanata.writer.mpdialog.backbones import has_bfloat16
 from emanata.writer.mpdialog.layout import Example, Slot, Token
@@ -26,8 +27,7 @@ class Network(nn.Module):
         self.pack_tokens = PACK_TOKENS if self._takes_trees() else 0
         if settings.tuning == "adapters":
             _add_adapters(decoder)
-        self.sees = settings.pictures
-        if self.sees:
+        if settings.pictures:
             self.encoder = PanelEncoder(settings)
             self.projection = Projection(self.encoder.width, self._embed(resting))
 
@@ -78,7 +78,7 @@ class Network(nn.Module):
         with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
             if self.pack_tokens:
                 output = self.decoder(
-                    **inputs, logits_to_keep=kept, past_key_values=memory, use_cache=memory is not None
+                    **inputs, logits_to_keep=kept, cache=memory, use_cache=memory is not None
                 )
                 return output.logits[0].float()
             return self.decoder(**inputs, use_cache=False).logits[0, kept].float()
@@ -92,14 +92,15 @@ class Network(nn.Module):
     @torch.no_grad()
     def _takes_trees(self) -> bool:
         """Recurrent decoders, and those that take positions from the mask, must read each input alone."""
-        tree, chain = Tree(), Tree()
+        tree, chain, memory = Tree(), Tree(), DynamicCache()
         tree.add([1, 2, 3, 4])
-        tree.add([1, 5])
-        chain.add([1, 5])
+        chain.add([1, 5, 6])
         self.pack_tokens = PACK_TOKENS
         try:
-            packed, alone = self.logits(tree, {}, [4]), self.logits(chain, {}, [1])
-        except (TypeError, ValueError, RuntimeError, IndexError):
+            self.logits(tree, {}, [3], memory)
+            packed = self.logits(tree, {}, tree.add([1, 5, 6])[-1:], memory, start=4)
+            alone = self.logits(chain, {}, [2])
+        except (TypeError, ValueError, RuntimeError, IndexError, AttributeError):
             return False
         tolerance = 0.05 if has_bfloat16(self.decoder.device) else 1e-3
         return len(packed) == 1 and bool((packed - alone).norm() <= tolerance * alone.norm())

@@ -23,7 +23,7 @@ class View:
 
 
 def views_of(scene: Scene) -> list[View | None]:
-    """One per panel, or one for a page without panels. None where a picture is missing or cannot be masked."""
+    """One per panel, or one for an undivided page. None where a picture is missing or cannot be masked."""
     if scene.kind != "comic":
         frames = [panel.image for panel in scene.panels]
         return [View(frame) if frame and frame.is_file() else None for frame in frames] or [None]

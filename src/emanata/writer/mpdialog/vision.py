@@ -15,7 +15,7 @@ from transformers import AutoImageProcessor, AutoModel
 from emanata import cache
 from emanata.errors import ModelError
 from emanata.progress import track
-from emanata.writer.mpdialog.backbones import folder_of, pretrained
+from emanata.writer.mpdialog.backbones import pretrained, stamps
 from emanata.writer.mpdialog.panels import View, masked_panels
 from emanata.writer.mpdialog.settings import Settings
 
@@ -34,7 +34,7 @@ class PanelEncoder(nn.Module):
             with torch.no_grad():
                 self.width = self(self.pixels([np.zeros((1, 1, 3), np.uint8)])).shape[1]
         except (TypeError, ValueError, RuntimeError, AttributeError) as error:
-            raise ModelError(f"{settings.encoder}: cannot encode panels ({str(error):.160})") from error
+            raise ModelError(f"{settings.encoder}: cannot encode panels ({error!s:.160})") from error
         self.requires_grad_(settings.tune_encoder)
         self._remembered: dict[View, np.ndarray] = {}
 
@@ -82,10 +82,7 @@ class PanelEncoder(nn.Module):
 
     @functools.cached_property
     def _identity(self) -> str:
-        files = sorted(folder_of(self.settings.encoder).resolve().iterdir())
-        return cache.key(
-            [(file, file.stat().st_mtime_ns) for file in files], self.side, self.settings.pooling
-        )
+        return cache.key(stamps(self.settings.encoder), self.side, self.settings.pooling)
 
 
 class Projection(nn.Module):

@@ -1,4 +1,4 @@
-"""The optimiser's loop. With several processes, each takes a share of every step, so the result is the same."""
+"""The optimiser's loop. Several processes each take a share of every step, for the same result as one."""
 
 import logging
 import math

@@ -36,7 +36,7 @@ def train(
 ) -> TrainedWriter:
     """Train on scripts and on corpora's `train` splits. After an interruption, the same call carries on.
 
-    The best epoch is chosen on `valid` and the corpora's `validation` splits, or else on a tenth of the scenes.
+    The best epoch is chosen on `valid` and the corpora's `validation` splits, or on a tenth of the scenes.
     """
     settings, out = _with_absolute_folders(settings or Settings()), Path(out)
     material = load_material(data, cast)

@@ -1,0 +1,70 @@
+"""Which lines are measured, by comic."""
+
+import logging
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from emanata import cache
+from emanata.errors import InputError
+from emanata.script import Cast
+from emanata.writer.mpdialog.card import Card
+from emanata.writer.mpdialog.data import LOOSE, answers, load_material, warn_of_gaps
+from emanata.writer.mpdialog.turns import Personas, Turn
+
+log = logging.getLogger(__name__)
+
+SPLITS = {"test": ("test", "unseen"), "validation": ("validation",)}
+
+
+@dataclass(frozen=True)
+class Comic:
+    name: str
+    seen: bool
+    """Whether any of the models was trained on it."""
+    turns: list[Turn]
+    personas: Personas
+
+    def subset(self, limit: int | None) -> list[Turn]:
+        """At most `limit` lines, in whole scenes and the same for every model."""
+        return sorted(self.turns, key=lambda turn: cache.key(turn.scene))[:limit]
+
+    def strangers(self, turn: Turn, count: int, seed: int) -> list[Turn]:
+        """Up to `count` turns with other words, from other scenes if there are enough."""
+        dice = random.Random(f"{seed} {turn.scene} {turn.place}")
+        drawn = dice.sample(self.turns, min(len(self.turns), 20 * count))
+        others = {other.line.text: other for other in drawn if other.line.text != turn.line.text}
+        return sorted(others.values(), key=lambda other: other.scene == turn.scene)[:count]
+
+    def leads(self) -> list[str]:
+        """Of the characters with a persona, the two who say most."""
+        spoken = Counter(str(turn.line.speaker) for turn in self.turns if turn.facts)
+        return [name for name, _ in spoken.most_common(2)]
+
+
+def load_comics(
+    data: Sequence[str | Path], cards: Sequence[Card], split: str = "test", cast: Cast | None = None
+) -> list[Comic]:
+    """Scenes that a model was trained on are left out. Facts that the data lacks are the models'."""
+    material = load_material(data, cast)
+    for card in cards:
+        for comic, personas in card.personas.items():
+            material.personas[comic] = personas | material.personas[comic]
+    trained = {(line.comic, line.scene) for card in cards for line in card.lines}
+    scenes = {scene for _, scene in trained}
+    every = answers(material.turns(LOOSE, *SPLITS[split]))
+    turns = [turn for turn in every if turn.scene not in scenes]
+    if not turns:
+        cause = "the model was trained on every scene" if every else "no scene to score has two lines or more"
+        raise InputError(", ".join(map(str, data)), cause)
+    if len(turns) < len(every):
+        log.warning("%d of %d lines were trained on, and are left out", len(every) - len(turns), len(every))
+    settings = [card.settings for card in cards]
+    warn_of_gaps(turns, any(each.persona for each in settings), any(each.pictures for each in settings))
+    seen = {comic for comic, _ in trained}
+    return [
+        Comic(name, name in seen, [turn for turn in turns if turn.comic == name], material.personas[name])
+        for name in dict.fromkeys(turn.comic for turn in turns)
+    ]
