@@ -7,7 +7,7 @@ from emanata.errors import EmanataError, InputError, ModelError, SourceErrors
 from emanata.script import Character, Feeling, Line, Panel, Scene, Script
 
 if TYPE_CHECKING:
-    from emanata.api import feel, read, write
+    from emanata.api import Wording, export_script, feel, letter_script, read, write
 
 __all__ = [
     "Character",
@@ -20,7 +20,10 @@ __all__ = [
     "Scene",
     "Script",
     "SourceErrors",
+    "Wording",
+    "export_script",
     "feel",
+    "letter_script",
     "read",
     "write",
 ]

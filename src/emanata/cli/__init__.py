@@ -15,8 +15,10 @@ from emanata.cli import (
     eval_emotion,
     eval_read,
     eval_writer,
+    export,
     feel,
     gradcam,
+    letter,
     ratings,
     read,
     train_emotion,
@@ -77,6 +79,8 @@ main.add_command(demo.command, "demo")
 main.add_command(read.command, "read")
 main.add_command(feel.command, "feel")
 main.add_command(write.command, "write")
+main.add_command(letter.command, "letter")
+main.add_command(export.command, "export")
 main.add_command(corpus.command, "corpus")
 main.add_command(gradcam.command, "gradcam")
 main.add_command(ratings.command, "ratings")

@@ -46,16 +46,14 @@ class Player:
 
     def address(self, scene: Scene) -> str | None:
         try:
-            recording = media.probe(scene.source)
+            if self.preview_folder:
+                path, media_type = playable(scene.source, self.preview_folder)
+            elif found := _media_type(media.probe(scene.source)):
+                path, media_type = scene.source, found
+            else:
+                return None
         except InputError:
             return None
-        path, media_type = scene.source, _media_type(recording)
-        if media_type is None:
-            if self.preview_folder is None:
-                return None
-            path, media_type = self.preview_folder / f"{cache.file_digest(path)[:16]}.mp4", "video/mp4"
-            if not path.is_file():
-                _write_preview(recording, path)
         if self._embedded + path.stat().st_size <= EMBEDDED_BYTES_A_PAGE:
             self._embedded += path.stat().st_size
             return data_uri(media_type, path.read_bytes())
@@ -65,6 +63,17 @@ class Player:
             if path.drive == folder.drive
             else path.as_uri()
         )
+
+
+def playable(source: Path, preview_folder: Path) -> tuple[Path, str]:
+    """A file that browsers play, and its media type: the recording itself, or else a small copy."""
+    recording = media.probe(source)
+    if media_type := _media_type(recording):
+        return source, media_type
+    path = preview_folder / f"{cache.file_digest(source)[:16]}.mp4"
+    if not path.is_file():
+        _write_preview(recording, path)
+    return path, "video/mp4"
 
 
 def _media_type(recording: media.Media) -> str | None:

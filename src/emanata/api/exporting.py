@@ -1,0 +1,168 @@
+"""`export_script` and `letter_script`: from a script to other formats, and to lettered pages."""
+
+import logging
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import get_args
+
+from emanata.api.reading import PathLike
+from emanata.batch.corrections import load_with_edits
+from emanata.errors import EmanataError, InputError, SourceErrors
+from emanata.export import FORMATS, Art, outline
+from emanata.export.destination import Guard, output_paths
+from emanata.export.job import Job
+from emanata.export.rewording import Wording, reword
+from emanata.files import atomic
+from emanata.progress import track
+from emanata.script import Scene, Script
+
+log = logging.getLogger(__name__)
+
+NARROWEST_WRAP = 10
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
+_KINDS = {"comic": "comic pages", "recording": "recordings"}
+
+
+def export_script(
+    script: Script | PathLike,
+    to: str,
+    out: PathLike,
+    *,
+    scenes: Sequence[str] = (),
+    art: Art | None = None,
+    font: PathLike | None = None,
+    wrap: int | None = None,
+    force: bool = False,
+) -> list[Path]:
+    """Write a script, or the `scenes` with these ids, in one of `export.FORMATS`. Returns the files written.
+
+    `art` chooses the pictures of the formats that have some, and `font` letters them. `wrap` is the longest
+    row of a subtitle. `force` replaces a file that may be the transcript or clip table that was read.
+    """
+    _check_options(to, art, font, wrap)
+    form, font_path = FORMATS[to], Path(font) if font else None
+    script, path = _opened(script)
+    chosen = _chosen(script, scenes, form.kinds, to)
+    guard = Guard(script, [path, font_path], force)
+    groups = [[scene] for scene in chosen] if form.per_scene else [chosen]
+    parts = [Script(scenes=group, cast=script.cast) for group in groups]
+    names = [part.scenes[0].id if form.per_scene else outline.title(part) for part in parts]
+    paths = [guard.check(path) for path in output_paths(out, names, form.suffix)]
+    art = art or ("relettered" if font else _usual_art(chosen) if to == "cbz" else "original")
+    jobs = [Job(part, path, guard, art, font_path, wrap) for part, path in zip(parts, paths, strict=True)]
+    for job in jobs:
+        import_module(f"emanata.export.formats.{to.replace('-', '_')}").write(job)
+    return paths + [picture for job in jobs for picture in job.pictures]
+
+
+def letter_script(
+    script: Script | PathLike,
+    out: PathLike,
+    *,
+    scenes: Sequence[str] = (),
+    lines: Sequence[str] = (),
+    every_line: bool = False,
+    wording: Wording | None = None,
+    font: PathLike | None = None,
+) -> list[Path]:
+    """Write a picture of each page that has lines to letter. The script itself is not changed.
+
+    Those lines are the generated and corrected ones, or the `lines` with these ids, or all the dialogue. A
+    `wording` replaces the one line named, or adds a line if none is. A line that cannot be lettered raises
+    `SourceErrors`, after every page is written.
+    """
+    from emanata.export import lettering
+
+    script, path = _opened(script)
+    pages, font_path = _chosen(script, scenes, ["comic"], "lettering"), Path(font) if font else None
+    if (lines or wording) and len(pages) > 1:
+        raise EmanataError(f"the script has {len(pages)} pages; choose one, as in --scene {pages[0].id}")
+    if wording:
+        pages[0], line = reword(pages[0], lines, wording, script.cast)
+        lines = [line.id]
+    work = []
+    for page in pages:
+        usual = [line for line in page.dialogue if line.box] if every_line else []
+        if ids := [*lines] or [line.id for line in usual + lettering.changed_lines(page)]:
+            work.append((page, ids))
+    if not work:
+        raise EmanataError("no line was written or corrected; choose some with --line, --all or --text")
+    guard = Guard(script, [path, font_path])
+    paths = [guard.check(path) for path in output_paths(out, [page.id for page, _ in work], ".png")]
+    if paths[0].suffix.lower() not in _PICTURE_SUFFIXES:
+        raise InputError(out, f"name a picture ({', '.join(_PICTURE_SUFFIXES)}), or a folder with a final /")
+    if font_path:
+        lettering.check_font(font_path)
+    errors = []
+    for (page, ids), path in track(zip(work, paths, strict=True), "Lettering", len(work), "page"):
+        errors += _letter_to(path, page, ids, font_path)
+    if errors:
+        raise SourceErrors(errors)
+    return paths
+
+
+def _letter_to(path: Path, page: Scene, ids: list[str], font: Path | None) -> list[InputError]:
+    from emanata.export.lettering import letter
+
+    try:
+        lettered = letter(page, font=font, lines=ids)
+    except InputError as error:
+        return [error]
+    for note in lettered.notes:
+        if note.lettered:
+            log.warning("%s, %s", page.id, note)
+    errors = [InputError(page.id, str(note)) for note in lettered.notes if not note.lettered]
+    if len(errors) < len(set(ids)):
+        with atomic(path) as scratch:
+            lettered.image.save(scratch, quality=95)
+    return errors
+
+
+def _check_options(to: str, art: Art | None, font: PathLike | None, wrap: int | None) -> None:
+    if to not in FORMATS:
+        raise EmanataError(f"no format {to!r} (the formats are: {', '.join(FORMATS)})")
+    if art not in (None, *get_args(Art)):
+        raise EmanataError(f"art is one of {', '.join(get_args(Art))}, not {art!r}")
+    if (art or font) and not FORMATS[to].shows_art:
+        raise EmanataError(f"{to} has no pictures, so it takes no art or font")
+    if font and art not in (None, "relettered"):
+        raise EmanataError(f"a font is for relettered art, not {art}")
+    if wrap is not None and (to not in ("srt", "vtt") or wrap < NARROWEST_WRAP):
+        raise EmanataError(f"wrap is for srt and vtt, and is at least {NARROWEST_WRAP}")
+    if font:
+        from emanata.export.lettering import check_font
+
+        check_font(Path(font))
+
+
+def _opened(script: Script | PathLike) -> tuple[Script, Path | None]:
+    """A file's hand edits count as corrections, even before `read` has marked them."""
+    if isinstance(script, Script):
+        return script, None
+    path = Path(script) / "script.json" if Path(script).is_dir() else Path(script)
+    return load_with_edits(path), path
+
+
+def _chosen(script: Script, ids: Sequence[str], kinds: Sequence[str], purpose: str) -> list[Scene]:
+    named = [
+        script.scene(id) for id in dict.fromkeys([ids] if isinstance(ids, str) else ids)
+    ] or script.scenes
+    chosen = [scene for scene in named if scene.kind in kinds]
+    if len(chosen) == len(named) and (chosen or "text" in kinds):
+        return chosen
+    limit = f"{purpose} is for {' and '.join(_KINDS[kind] for kind in kinds)}"
+    if not chosen:
+        raise EmanataError(f"{limit}, and {'the chosen scenes include' if ids else 'the script has'} none")
+    log.warning("%s: left out %d of the %d scenes", limit, len(named) - len(chosen), len(named))
+    return chosen
+
+
+def _usual_art(scenes: list[Scene]) -> Art:
+    from emanata.export.lettering import changed_lines
+
+    if any(map(changed_lines, scenes)):
+        log.info("Lettering the written and corrected lines in; --art clean gives the art without lettering")
+        return "relettered"
+    log.info("No line was rewritten, so the art is without lettering; --art original keeps it")
+    return "clean"

@@ -1,0 +1,90 @@
+"""A script's pages as picture files: as they are, cleaned, or lettered afresh."""
+
+import io
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import ExifTags, Image
+
+from emanata.comic.masking import clean_fill
+from emanata.export.destination import file_names, relative
+from emanata.export.job import Job
+from emanata.export.lettering import changed_lines, letter_page, original_page
+from emanata.files import atomic
+from emanata.progress import track
+from emanata.script import Scene
+
+log = logging.getLogger(__name__)
+
+_WIDELY_READ = {"PNG": ".png", "JPEG": ".jpg"}
+_LARGEST_JPEG_SIDE = 65_500
+
+
+@dataclass(frozen=True)
+class Picture:
+    content: bytes | Path
+    """Encoded afresh, or a file that will do as it is."""
+    suffix: str
+    size: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Linked:
+    scene: Scene
+    path: str
+    """Relative to the exported file."""
+    size: tuple[int, int]
+
+
+def picture(scene: Scene, job: Job) -> Picture:
+    if job.art == "clean":
+        if scene.masked and (ready := _as_it_is(scene.masked, scene)):
+            return ready
+        return _encoded(Image.fromarray(clean_fill(original_page(scene), scene.regions)), scene)
+    if job.art == "relettered" and changed_lines(scene):
+        return _encoded(letter_page(scene, font=job.font), scene)
+    if scene.page is None and (ready := _as_it_is(scene.source, scene)):
+        return ready
+    return _encoded(Image.fromarray(original_page(scene)), scene)
+
+
+def linked_pages(job: Job) -> Iterator[Linked]:
+    """A file for each comic page. One that has none of its own is written into a folder beside the export."""
+    scenes = [scene for scene in job.script.scenes if scene.kind == "comic"]
+    names = file_names(scene.id for scene in scenes)
+    for scene, name in track(zip(scenes, names, strict=True), "Pages", len(scenes), "page"):
+        if job.art == "original" and scene.page is None and scene.size and not scene.source.exists():
+            log.warning("%s: no such file; the export refers to it all the same", scene.source)
+            yield Linked(scene, relative(scene.source, job.out), scene.size)
+            continue
+        page = picture(scene, job)
+        if isinstance(page.content, Path):
+            path = page.content
+        else:
+            path = job.guard.check(job.out.parent / f"{job.out.stem}-pages" / f"{name}{page.suffix}")
+            with atomic(path) as scratch:
+                scratch.write_bytes(page.content)
+            job.pictures.append(path)
+        yield Linked(scene, relative(path, job.out), page.size)
+
+
+def _as_it_is(path: Path, scene: Scene) -> Picture | None:
+    """The file, if every reader shows it the way that the boxes assume."""
+    with suppress(OSError, Image.DecompressionBombError), Image.open(path, formats=[*_WIDELY_READ]) as image:
+        # Not `image.getexif`, which decodes the whole of a PNG.
+        upright = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) == 1
+        if upright and image.format in _WIDELY_READ and scene.size in (None, image.size):
+            return Picture(path, _WIDELY_READ[image.format], image.size)
+    return None
+
+
+def _encoded(image: Image.Image, scene: Scene) -> Picture:
+    # A scan or a painting has lost detail already, and would be huge as a PNG.
+    lossy = Path(scene.entry or scene.source).suffix.lower() not in (".png", ".gif", ".bmp", ".tif", ".tiff")
+    kind = "JPEG" if lossy and max(image.size) <= _LARGEST_JPEG_SIDE else "PNG"
+    buffer = io.BytesIO()
+    image.save(buffer, kind, quality=95, compress_level=3)
+    return Picture(buffer.getvalue(), _WIDELY_READ[kind], image.size)

@@ -1,0 +1,94 @@
+"""Where an export's files go, and which files it must not replace."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from emanata.errors import InputError
+from emanata.export.report import is_report
+from emanata.script import Script
+
+_TRANSCRIPT_SUFFIXES = (".txt", ".srt", ".vtt")
+_UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]')
+_LONGEST_NAME = 150  # bytes, which leaves room for a prefix and a suffix
+
+
+class Guard:
+    """Knows the files that a script was made from."""
+
+    def __init__(self, script: Script, others: Iterable[Path | None] = (), force: bool = False) -> None:
+        used = [*others, *(picture for one in script.cast.values() for picture in one.pictures)]
+        for scene in script.scenes:
+            used += [scene.source, scene.masked, *(panel.image for panel in scene.panels)]
+        self._used = {_identity(path) for path in set(used) if path and path.is_file()}
+        self._sources = {_without_suffix(scene.source): scene.source for scene in script.scenes}
+        self._series = {scene.series for scene in script.scenes}
+        self._force = force
+
+    def check(self, path: Path) -> Path:
+        """`path`, if it may be written."""
+        existing = next(part for part in (path, *path.absolute().parents) if part.exists())
+        if existing.is_dir() == (existing is path):
+            raise InputError(existing, "is a folder" if existing is path else "is a file, not a folder")
+        if existing is path and (cause := self._objection(path)):
+            raise InputError(path, cause)
+        return path
+
+    def _objection(self, path: Path) -> str | None:
+        if not path.is_file():
+            return "is not an ordinary file; choose another path"
+        if _identity(path) in self._used:
+            return "the script draws on this file, so it is never replaced; choose another path"
+        with path.open("rb") as file:
+            if b'"emanata.script"' in file.read(4096) or is_report(path):
+                return "is a script or its report, so it is never replaced; choose another path"
+        if self._force:
+            return None
+        remedy = "choose another path, or replace it with --force"
+        if path.suffix.lower() in _TRANSCRIPT_SUFFIXES and _without_suffix(path) in self._sources:
+            return f"may be your transcript of {self._sources[_without_suffix(path)].name}; {remedy}"
+        is_table = path.suffix.lower() in (".csv", ".tsv")
+        if is_table and f"{path.resolve().parent.name}/{path.stem}" in self._series:
+            return f"may be the clip table that the script was read from; {remedy}"
+        return None
+
+
+def output_paths(out: str | os.PathLike[str], names: Sequence[str], suffix: str) -> list[Path]:
+    """A path for each name: `out` itself for one; for more, beside it, or in it if it is a folder."""
+    path = Path(out)
+    if path.is_dir() or os.fspath(out).endswith(("/", os.sep)) or (len(names) > 1 and not path.suffix):
+        return [path / f"{name}{suffix}" for name in file_names(names)]
+    if len(names) == 1:
+        return [path]
+    return [path.with_stem(f"{path.stem}-{name}") for name in file_names(names)]
+
+
+def file_names(names: Iterable[str]) -> list[str]:
+    """Names that are legal on every system, and differ even where case is ignored."""
+    taken: dict[str, str] = {}
+    for name in names:
+        legal = _UNSAFE_IN_NAMES.sub("_", name).encode()[:_LONGEST_NAME].decode(errors="ignore")
+        name = legal = legal.strip(". ") or "scene"
+        count = 1
+        while name.casefold() in taken:
+            count += 1
+            name = f"{legal}-{count}"
+        taken[name.casefold()] = name
+    return list(taken.values())
+
+
+def relative(path: Path, out: Path) -> str:
+    """How the file `out` refers to `path`, so that the two can move together."""
+    path, folder = path.parent.resolve() / path.name, out.parent.resolve()
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """The same through a link, or in another case."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _without_suffix(path: Path) -> tuple[Path, str]:
+    return path.parent.resolve(), path.stem.casefold()

@@ -1,0 +1,1 @@
+"""A module per format, named as in `FORMATS`. Each has one public function, `write(job)`."""

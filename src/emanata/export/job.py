@@ -1,0 +1,21 @@
+"""What a format's writer is given."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from emanata.export import Art
+from emanata.export.destination import Guard
+from emanata.script import Script
+
+
+@dataclass
+class Job:
+    script: Script
+    """Only the scenes that go into this file."""
+    out: Path
+    guard: Guard
+    art: Art = "original"
+    font: Path | None = None
+    wrap: int | None = None
+    pictures: list[Path] = field(default_factory=list)
+    """The pages that were written beside `out`, for it to refer to."""

@@ -1,0 +1,89 @@
+"""Lettering lines into their balloons.
+
+`blocks` finds the old lettering and `style` measures it. `room` is the bare paper once it is erased, `layout`
+wraps words to that, and `drawing` inks them. `balloon` makes room where there is none; `page` joins the steps.
+"""
+
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from emanata.comic.pages import load_page
+from emanata.errors import EmanataError, InputError
+from emanata.export.lettering.page import Note, Page
+from emanata.export.lettering.typeface import check_font
+from emanata.export.rewording import find_line
+from emanata.script import Line, Scene
+
+__all__ = [
+    "Lettered",
+    "Note",
+    "capacity",
+    "changed_lines",
+    "check_font",
+    "letter",
+    "letter_page",
+    "original_page",
+]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Lettered:
+    image: Image.Image
+    notes: list[Note]
+    """What a person should check."""
+
+
+def letter(scene: Scene, *, font: Path | None = None, lines: Collection[str] | None = None) -> Lettered:
+    """The original page with the lines of these ids cleaned away and lettered afresh.
+
+    By default they are the generated lines and those whose text was corrected. A line is lettered whole or
+    its balloon is left as it was.
+    """
+    ids = {
+        line.id
+        for line in (changed_lines(scene) if lines is None else [find_line(scene, id) for id in lines])
+    }
+    page = Page(scene, original_page(scene), font)
+    # New balloons come last, so that they keep clear of all the rest.
+    chosen = sorted((line for line in scene.lines if line.id in ids), key=lambda line: line.box is None)
+    notes = [note for line in chosen for note in page.letter(line)]
+    return Lettered(Image.fromarray(page.canvas), notes)
+
+
+def letter_page(
+    scene: Scene, *, font: Path | None = None, lines: Collection[str] | None = None
+) -> Image.Image:
+    """The picture that `letter` makes, with its notes logged as warnings."""
+    lettered = letter(scene, font=font, lines=lines)
+    for note in lettered.notes:
+        log.warning("%s, %s", scene.id, note)
+    return lettered.image
+
+
+def capacity(scene: Scene, line_id: str, *, font: Path | None = None) -> int | None:
+    """About how many characters a line's balloon holds at close to the comic's size, if it has a balloon."""
+    return Page(scene, original_page(scene), font).capacity(find_line(scene, line_id))
+
+
+def changed_lines(scene: Scene) -> list[Line]:
+    return [line for line in scene.lines if line.generated or "text" in line.corrected]
+
+
+def original_page(scene: Scene) -> np.ndarray:
+    """The source's pixels, provided that the scene's boxes still fit them."""
+    if scene.kind != "comic":
+        raise EmanataError(f"scene {scene.id!r} is not a comic page")
+    image = load_page(scene.source, scene.page)
+    height, width = image.shape[:2]
+    if scene.size not in (None, (width, height)):
+        raise InputError(
+            scene.source, f"is now {width} × {height}, not the size it was read at; read it again"
+        )
+    return image

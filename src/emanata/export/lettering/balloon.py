@@ -1,0 +1,157 @@
+"""A new balloon or caption box: its shape, the emptiest place for it, and its tail."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from emanata.comic.lettering.balloon import around
+from emanata.export.lettering.blocks import bounds, centre, corners, covered, view
+from emanata.export.lettering.drawing import paint, smoothing
+from emanata.export.lettering.layout import Layout, Pen, fit
+from emanata.export.lettering.room import Room, room_in
+from emanata.script import Box, Polygon
+
+Point = tuple[float, float]
+
+_SQUARENESS = 2.5  # between an ellipse, at 2, and a box
+_PADDING = 0.55
+_PROPORTIONS = (1.0, 1.8, 3.0, 5.0)
+_SIZES = (1, 0.85, 0.7)
+
+
+@dataclass(frozen=True)
+class Site:
+    """What limits a new balloon, and what draws it."""
+
+    frame: Box
+    lettering: list[Polygon]
+    """Never covered."""
+    wish: Point
+    pull: float
+    """What it costs to stray from `wish` by one letter's height, where covering busy art costs about 1."""
+    figures: list[Box] = field(default_factory=list)
+    follows: Box | None = None
+    """The lettering that is read just before it in the same panel."""
+    rtl: bool = False
+
+
+@dataclass(frozen=True)
+class Balloon:
+    layout: Layout
+    outline: np.ndarray
+    """The points of its edge."""
+
+    @property
+    def polygon(self) -> Polygon:
+        return [(round(x), round(y)) for x, y in self.outline]
+
+
+def place(canvas: np.ndarray, words: list[str], pen: Pen, site: Site, boxed: bool) -> Balloon | None:
+    """The shape and place that hide least of the art. `None` if the frame has no room at all."""
+    window = view(site.frame, -0.2 * pen.style.height, canvas)
+    if min(canvas[window].shape[:2]) < 3 * pen.style.height * min(_SIZES):
+        return None
+    busy = cv2.integral(_busyness(canvas, window, site, pen.style.height))
+    rim = np.ones((round(1.2 * pen.style.height) | 1,) * 2, np.uint8)
+    taken = cv2.integral(cv2.dilate(covered(site.lettering, window).view(np.uint8), rim))
+    found = []
+    for shrunk, layout in _blocks(words, pen, window):
+        outline = _outline(layout, boxed)
+        width, height = np.ceil(np.ptp(outline, axis=0)).astype(int)
+        if height >= len(busy) or width >= busy.shape[1]:
+            continue
+        hidden = _sums(busy, width, height) / (width * height)
+        ys, xs = np.ogrid[: hidden.shape[0], : hidden.shape[1]]
+        xs, ys = xs + window[1].start + width / 2, ys + window[0].start + height / 2
+        cost = hidden + site.pull * np.hypot(xs - site.wish[0], ys - site.wish[1]) / pen.style.height
+        cost += _out_of_order(xs, ys, site) + 0.8 * shrunk + 0.1 * abs(np.log(width / height / 1.7))
+        cost[_sums(taken, width, height) > 0] = np.inf
+        down, across = np.unravel_index(cost.argmin(), cost.shape)
+        shift = np.array([xs[0, across], ys[down, 0]]) - outline.min(axis=0) - (width / 2, height / 2)
+        found.append((cost.min(), Balloon(layout.moved(*shift), outline + shift)))
+    cost, best = min(found, key=lambda item: item[0], default=(np.inf, None))
+    return best if cost < np.inf else None
+
+
+def draw_balloon(
+    canvas: np.ndarray, balloon: Balloon, pen: Pen, toward: Point | None, joins: Room | None
+) -> None:
+    """Where it crosses the paper of the balloon that it `joins`, it has no edge, so the old tail serves."""
+    height, scale = balloon.layout.height, smoothing(balloon.layout.height)
+    shapes = [balloon.outline, *([_tail(balloon, toward)] if toward else [])]
+    window = view(bounds([[(x, y) for shape in shapes for x, y in shape]]), height, canvas)
+    mask = np.zeros(np.multiply(canvas[window].shape[:2], scale), np.uint8)
+    for shape in shapes:
+        cv2.fillPoly(mask, [((shape - (window[1].start, window[0].start)) * scale).astype(np.int32)], 255)
+    stroke = 2 * round(scale * max(1, 0.12 * height)) + 1
+    before = canvas[joins.window].copy() if joins else None
+    paint(
+        canvas,
+        window,
+        cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (stroke,) * 2)),
+        pen.style.ink,
+    )
+    if joins:
+        np.copyto(canvas[joins.window], before, where=joins.clearance[..., None] > 0)
+    paint(canvas, window, mask, pen.style.paper)
+
+
+def _blocks(words: list[str], pen: Pen, window: tuple[slice, slice]) -> Iterator[tuple[float, Layout]]:
+    """The words set in several sizes and shapes, and how much each was shrunk."""
+    height, width = (side.stop - side.start for side in window)
+    room = room_in(np.ones((height, width), bool), window, (0, 0, 0, 0))
+    x, y = window[1].start + width // 2, window[0].start + height // 2
+    for size in _SIZES:
+        smaller = replace(pen, style=replace(pen.style, height=size * pen.style.height))
+        for proportions in _PROPORTIONS:
+            home = x - round(10 * proportions), y - 10, x + round(10 * proportions), y + 10
+            if layout := fit(words, replace(room, home=home), smaller, smaller.style.height):
+                yield 1 - size, layout
+
+
+def _outline(layout: Layout, boxed: bool) -> np.ndarray:
+    middle, padding = np.array(centre(around(layout.boxes))), _PADDING * layout.height
+    reach = abs(np.array([corners(box) for box in layout.boxes]).reshape(-1, 2) - middle) + padding
+    radii = reach.max(axis=0)
+    if boxed:
+        return middle + (radii + 0.3 * padding) * [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+    radii = radii + np.array([0, 0.08 * radii[0]])  # or a single row gets a sausage
+    radii *= (((reach / radii) ** _SQUARENESS).sum(axis=1) ** (1 / _SQUARENESS)).max()
+    angles = np.linspace(0, 2 * np.pi, 180, endpoint=False)
+    circle = np.c_[np.cos(angles), np.sin(angles)]
+    return middle + radii * np.sign(circle) * abs(circle) ** (2 / _SQUARENESS)
+
+
+def _tail(balloon: Balloon, toward: Point) -> np.ndarray:
+    """It goes part of the way, and stops short of the speaker."""
+    height, middle = balloon.layout.height, balloon.outline.mean(axis=0)
+    along = (toward - middle) / max(1e-6, np.linalg.norm(toward - middle))
+    offsets = balloon.outline - middle
+    root = balloon.outline[(offsets @ along / np.linalg.norm(offsets, axis=1)).argmax()]
+    length = np.clip(0.5 * np.linalg.norm(toward - root), 1.3 * height, 3.5 * height)
+    side = 0.6 * height * np.array([-along[1], along[0]])
+    base = root - 0.7 * height * along
+    return np.array([base + side, root + length * along, base - side])
+
+
+def _busyness(canvas: np.ndarray, window: tuple[slice, slice], site: Site, height: float) -> np.ndarray:
+    """From 0 where the art is flat to 1 among its lines, and more on the figures that speak."""
+    grey = cv2.GaussianBlur(cv2.cvtColor(canvas[window], cv2.COLOR_RGB2GRAY), (0, 0), max(1, height / 10))
+    edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((round(height) | 1,) * 2, np.uint8))
+    return (edges / 100).clip(0, 1) + 0.5 * covered([corners(box) for box in site.figures], window)
+
+
+def _sums(integral: np.ndarray, width: int, height: int) -> np.ndarray:
+    """The total within a rectangle, for every place that it can take."""
+    columns = integral[height:] - integral[:-height]
+    return columns[:, width:] - columns[:, :-width]
+
+
+def _out_of_order(xs: np.ndarray, ys: np.ndarray, site: Site) -> np.ndarray | float:
+    if not site.follows:
+        return 0
+    _, top, _, bottom = site.follows
+    behind = (xs > centre(site.follows)[0]) if site.rtl else (xs < centre(site.follows)[0])
+    return 0.4 * ((ys < top) | (behind & (ys < bottom)))

@@ -1,0 +1,89 @@
+"""The lettering that a line has on the page now: rows, in a block per balloon."""
+
+import cv2
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from emanata.comic.lettering.balloon import around, overlap, share_inside
+from emanata.comic.masking import region_of
+from emanata.comic.ocr import read_rows
+from emanata.script import Box, Line, Polygon, Scene
+
+Block = list[Polygon]
+
+_SLACK = 0.1  # of a box's longer side: a box drawn by hand may cut through letters
+
+
+def rows_by_line(scene: Scene) -> dict[str, list[Polygon]]:
+    """Each region goes to the smallest box that holds its centre, as one line's box can enclose another's."""
+    boxes = sorted(((line.box, line.id) for line in scene.lines if line.box), key=lambda item: area(item[0]))
+    rows: dict[str, list[Polygon]] = {line.id: [] for line in scene.lines}
+    for region in scene.regions:
+        x, y = np.mean(region, axis=0)
+        holders = (id for (x0, y0, x1, y1), id in boxes if x0 <= x <= x1 and y0 <= y <= y1)
+        if (holder := next(holders, None)) is not None:
+            rows[holder].append(region)
+    return rows
+
+
+def unrecorded_rows(image: np.ndarray, line: Line) -> list[Polygon]:
+    """Lettering in a box that has no regions under it, such as one that a person drew."""
+    assert line.box
+    inside = image[view(line.box, 0, image)]
+    if min(inside.shape[:2]) < 4 or np.ptp(inside, axis=(0, 1)).max() < 48:
+        return []
+    rows, columns = view(line.box, 16 + _SLACK * max(inside.shape), image)
+    found = (
+        [(x + columns.start, y + rows.start) for x, y in region_of(row, *image.shape[1::-1])]
+        for row in read_rows(np.ascontiguousarray(image[rows, columns]))
+        if row.confidence > 0.7
+    )
+    return [region for region in found if share_inside(bounds([region]), line.box) > 0.4]
+
+
+def blocks_of(rows: list[Polygon]) -> list[Block]:
+    """Rows that lie together, in the order in which they were read."""
+    if not rows:
+        return []
+    boxes, gap = [bounds([row]) for row in rows], 0.4 * np.median([letter_size(row) for row in rows])
+    count, labels = connected_components(
+        np.array([[min(overlap(a, b)) > -gap for a in boxes] for b in boxes])
+    )
+    return [[row for row, own in zip(rows, labels, strict=True) if own == label] for label in range(count)]
+
+
+def letter_size(row: Polygon) -> float:
+    """The thickness of the ink in a region, which `region_of` gave a margin."""
+    return max(4.0, (min(cv2.minAreaRect(np.array(row, np.int32))[1]) - 2) / 1.5)
+
+
+def bounds(rows: list[Polygon]) -> Box:
+    return around((x, y, x, y) for row in rows for x, y in row)
+
+
+def corners(box: Box) -> Polygon:
+    x0, y0, x1, y1 = box
+    return [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
+
+
+def area(box: Box) -> int:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def centre(box: Box) -> tuple[float, float]:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+
+
+def view(box: Box, margin: float, image: np.ndarray) -> tuple[slice, slice]:
+    """The rows and columns of the image that a box and its margin cover."""
+    x0, y0, x1, y1 = np.clip(np.add(box, np.array([-1, -1, 1, 1]) * round(margin)), 0, image.shape[1::-1] * 2)
+    return slice(int(y0), int(y1)), slice(int(x0), int(x1))
+
+
+def covered(rows: list[Polygon], window: tuple[slice, slice]) -> np.ndarray:
+    """Which pixels of a `view` lie within the rows."""
+    down, across = window
+    mask = np.zeros((down.stop - down.start, across.stop - across.start), np.uint8)
+    for row in rows:
+        cv2.fillPoly(mask, [np.array(row, np.int32)], 1, offset=(-across.start, -down.start))
+    return mask > 0

@@ -1,0 +1,46 @@
+"""Inking letters and balloons. Both are drawn large and scaled down, for smooth edges at any size."""
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw
+
+from emanata.comic.lettering.balloon import around
+from emanata.export.lettering.blocks import view
+from emanata.export.lettering.layout import Layout, Pen
+from emanata.export.lettering.style import Colour
+
+_SMOOTH_HEIGHT = 64  # of a capital
+_HALO = 0.14
+
+
+def draw_text(canvas: np.ndarray, layout: Layout, pen: Pen) -> None:
+    """Over art, the letters get a rim of the opposite tone so that they can be read."""
+    window = view(around(layout.boxes), layout.height, canvas)
+    if pen.style.on_art:
+        rim = (255, 255, 255) if sum(pen.style.ink) < 384 else (0, 0, 0)
+        paint(canvas, window, _letters(window, layout, pen, pen.thickening / 2 + _HALO), rim)
+    paint(canvas, window, _letters(window, layout, pen, pen.thickening / 2), pen.style.ink)
+
+
+def paint(canvas: np.ndarray, window: tuple[slice, slice], mask: np.ndarray, colour: Colour) -> None:
+    """Lay colour on a window of the canvas through a mask of the same area, at any scale."""
+    pixels = canvas[window]
+    cover = cv2.resize(mask, pixels.shape[1::-1], interpolation=cv2.INTER_AREA)[..., None] / np.float32(255)
+    pixels[:] = (pixels + cover * (np.array(colour, np.float32) - pixels)).round()
+
+
+def smoothing(height: float) -> int:
+    """How many times too large to draw."""
+    return max(2, round(_SMOOTH_HEIGHT / height))
+
+
+def _letters(window: tuple[slice, slice], layout: Layout, pen: Pen, stroke: float) -> np.ndarray:
+    (down, across), scale = window, smoothing(layout.height)
+    stretch, height = scale / layout.squeeze, scale * layout.height
+    mask = Image.new("L", (round((across.stop - across.start) * stretch), (down.stop - down.start) * scale))
+    draw, font = ImageDraw.Draw(mask), pen.face.sized(height)
+    for row in layout.rows:
+        # On a whole pixel, as small letters blur between two.
+        place = (row.left - across.start) * stretch, round(row.baseline - down.start) * scale
+        draw.text(place, row.text, 255, font, anchor="ls", stroke_width=stroke * height)
+    return np.asarray(mask)

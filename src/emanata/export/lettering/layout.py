@@ -1,0 +1,173 @@
+"""Wrapping words to the shape of a room.
+
+As a letterer would, it first gives up some margin, then narrows the letters, and only then makes them smaller.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import minimum_filter1d
+
+from emanata.export.lettering.blocks import centre
+from emanata.export.lettering.room import Room
+from emanata.export.lettering.style import Style
+from emanata.export.lettering.typeface import Typeface
+from emanata.export.lettering.words import pauses
+from emanata.script import Box
+
+_NARROWEST = 0.85
+_NEVER_ON_ONE_ROW = 1e6
+_TRIED = 25  # places across and down
+
+
+@dataclass(frozen=True)
+class Pen:
+    style: Style
+    face: Typeface
+    thickening: float
+
+
+@dataclass(frozen=True)
+class Row:
+    text: str
+    left: float
+    baseline: float
+    width: float
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: list[Row]
+    height: float
+    """Of a capital, in pixels."""
+    squeeze: float
+
+    @property
+    def boxes(self) -> list[Box]:
+        rows = (
+            (row.left, row.baseline - self.height, row.left + row.width, row.baseline) for row in self.rows
+        )
+        return [(round(x0), round(y0), round(x1), round(y1)) for x0, y0, x1, y1 in rows]
+
+    def moved(self, across: float, down: float) -> "Layout":
+        rows = [replace(row, left=row.left + across, baseline=row.baseline + down) for row in self.rows]
+        return replace(self, rows=rows)
+
+
+@dataclass(frozen=True)
+class _Setting:
+    height: float
+    squeeze: float
+    margin: float
+
+
+def fit(words: list[str], room: Room, pen: Pen, smallest: float) -> Layout | None:
+    """The best-shaped block at the largest size that fits, with capitals no lower than `smallest` pixels."""
+    text = _Text(words, pen)
+    for setting in _settings(pen.style.height, smallest):
+        if found := list(_layouts(text, room, pen.style, setting)):
+            return min(found, key=lambda item: item[0])[1]
+    return None
+
+
+def characters_fitting(words: list[str], room: Room, pen: Pen, smallest: float) -> int:
+    """How much of the start of a text fits."""
+    *_, setting = _settings(pen.style.height, smallest)
+
+    def overflows(count: int) -> bool:
+        return not any(_layouts(_Text(words[:count], pen), room, pen.style, setting))
+
+    return len("".join(words[: bisect_left(range(1, len(words) + 1), True, key=overflows)]).rstrip())
+
+
+def _settings(height: float, smallest: float) -> Iterator[_Setting]:
+    yield _Setting(height, 1, 0.6 * height)
+    yield _Setting(height, 0.92, 0.5 * height)
+    while (height := 0.95 * height) >= smallest:
+        yield _Setting(height, _NARROWEST, 0.4 * height)
+
+
+class _Text:
+    """Words laid end to end, in heights of a capital."""
+
+    def __init__(self, words: list[str], pen: Pen) -> None:
+        self.words, self.pauses, self.face = words, pauses(words), pen.face
+        widths = np.array([pen.face.width(word.rstrip()) for word in words])
+        gaps = {" ": pen.face.width(" "), "\n": _NEVER_ON_ONE_ROW}
+        self.starts = np.cumsum([0, *(widths + [gaps.get(word[-1], 0) for word in words])])
+        self.ends = self.starts[:-1] + widths
+        self.length = float(self.ends[-1] % _NEVER_ON_ONE_ROW)
+        self.above, self.below = pen.face.reach(" ".join("".join(words).split()))
+
+    def fits(self, widths: np.ndarray) -> np.ndarray:
+        """For many sets of row widths at once (the last axis), whether the words go into them."""
+        placed = np.zeros(widths.shape[:-1], np.intp)
+        for row in np.moveaxis(widths, -1, 0):
+            placed = np.maximum(placed, np.searchsorted(self.ends, self.starts[placed] + row, "right"))
+        return (placed == len(self.words)) & (widths.min(axis=-1) >= min(self.ends - self.starts[:-1]))
+
+    def broken(self, widths: np.ndarray, oval: bool) -> tuple[float, list[str]] | None:
+        """The rows that follow the widths most closely, and how ragged they are."""
+        shape = widths / widths.max()
+        if oval:
+            shape = np.minimum(shape, np.sqrt(1 - 0.6 * np.linspace(-1, 1, 2 * len(widths) + 1)[1::2] ** 2))
+        spans = self.ends[None] - self.starts[:-1, None]  # from the first word of a row to its last
+        best, firsts = np.r_[0, np.full(len(self.words), np.inf)], []
+        for width, wish in zip(widths, shape * self.length / shape.sum(), strict=True):
+            cost = ((spans - wish) * len(widths) / self.length) ** 2 + 0.08 * (1 - self.pauses)
+            cost = np.where(np.triu(spans <= width), cost, np.inf) + best[:-1, None]
+            firsts.append(cost.argmin(axis=0))
+            best = np.r_[np.inf, cost.min(axis=0)]
+        if np.isinf(best[-1]):
+            return None
+        rows, stop = [], len(self.words)
+        for first in reversed(firsts):
+            rows.append("".join(self.words[first[stop - 1] : stop]).rstrip())
+            stop = first[stop - 1]
+        return best[-1] / len(widths), rows[::-1]
+
+
+def _layouts(text: _Text, room: Room, style: Style, setting: _Setting) -> Iterator[tuple[float, Layout]]:
+    """For each number of rows that fits, its best layout and what that costs."""
+    height, unit = setting.height, setting.height * setting.squeeze
+    pitch = height * max(style.pitch, text.above + text.below + 0.05)
+    (top, left), (x0, y0, x1, y1) = (side.start for side in room.window), room.home
+    home_x, home_y = np.subtract(centre(room.home), (left, top))
+    home_x = x0 - left + 0.25 * style.height if style.flush_left else home_x
+    xs, ys = _near(home_x, room.clearance.shape[1], height), _near(home_y, len(room.clearance), height)
+    widths = _widths(room.clearance > setting.margin, xs, style.flush_left) / unit
+    widths = minimum_filter1d(widths, round(height * (text.above + 0.6 * text.below)), mode="constant")
+    strayed = np.hypot(xs[:, None] - home_x, ys - home_y) / height
+    proportions = np.clip((x1 - x0) / max(1, y1 - y0), 0.7, 5)
+    for count in range(1, min(len(text.words), int(len(room.clearance) / pitch) + 1) + 1):
+        middles = ys[:, None] + pitch * (np.arange(count) - (count - 1) / 2)
+        free = widths[:, middles.round().astype(int).clip(0, len(room.clearance) - 1)]
+        crowding = text.length / (free.sum(axis=-1) + 1e-6)
+        cost = np.where(text.fits(free), 0.2 * strayed + crowding**3, np.inf)
+        across, down = np.unravel_index(cost.argmin(), cost.shape)
+        if np.isinf(cost.min()) or not (found := text.broken(free[across, down], not style.flush_left)):
+            continue
+        rows = []
+        for words, middle in zip(found[1], middles[down], strict=True):
+            width = text.face.width(words) * unit
+            baseline = top + middle + height * (text.above - 0.6 * text.below) / 2
+            rows.append(
+                Row(words, left + xs[across] - (0 if style.flush_left else width / 2), baseline, width)
+            )
+        shape = (max(row.width for row in rows) + height) / (count * pitch)
+        misshapen = 0.6 * abs(np.log(shape / proportions))
+        yield cost.min() + 3 * found[0] + misshapen, Layout(rows, height, setting.squeeze)
+
+
+def _near(home: float, length: int, height: float) -> np.ndarray:
+    """Places to try, closest together around home."""
+    steps = np.linspace(-1, 1, _TRIED)
+    return np.unique((home + 5 * height * steps * abs(steps)).round().clip(0, length - 1).astype(int))
+
+
+def _widths(free: np.ndarray, xs: np.ndarray, flush_left: bool) -> np.ndarray:
+    """At every height, how wide a row may be that starts at, or is centred on, each of `xs`."""
+    right = np.array([free[:, x:].argmin(axis=1) for x in xs], float)
+    return right if flush_left else 2 * np.minimum(right, [free[:, x::-1].argmin(axis=1) for x in xs])

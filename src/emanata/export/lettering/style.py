@@ -1,0 +1,89 @@
+"""How a block of lettering looks: size, weight, spacing, colours and case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from emanata.comic.lettering.balloon import Extent
+from emanata.comic.ocr import unlike
+from emanata.export.lettering.blocks import Block, bounds, covered, letter_size, view
+
+Colour = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Style:
+    height: float
+    """Of a capital, in pixels. The other measures are multiples of it."""
+    pitch: float = 1.45
+    """From one baseline to the next."""
+    weight: float = 0.14
+    """The width of a stroke."""
+    ink: Colour = (0, 0, 0)
+    paper: Colour = (255, 255, 255)
+    flush_left: bool = False
+    tall_share: float = 1.0
+    """How many of the letters are as tall as capitals."""
+    on_art: bool = False
+    """Whether a picture, and not bare paper, lies behind it."""
+
+
+def measure(image: np.ndarray, block: Block) -> Style | None:
+    """`None` if there are no letters in the block."""
+    window = view(bounds(block), 0, image)
+    pixels, inside = image[window], covered(block, window)
+    if not inside.any():
+        return None
+    paper = np.median(pixels[inside], axis=0)
+    distance = unlike(pixels, paper) * inside
+    darkest = np.quantile(distance[inside], 0.98)
+    size = float(np.median([letter_size(row) for row in block]))
+    _, _, shapes, _ = cv2.connectedComponentsWithStats((distance > darkest / 2).view(np.uint8))
+    heights = shapes[1:, cv2.CC_STAT_HEIGHT]
+    if darkest < 32 or not len(heights := heights[heights > 0.4 * size]):
+        return None
+    boxes = [bounds([row]) for row in block]
+    in_columns = sum(x1 - x0 for x0, _, x1, _ in boxes) < 0.7 * sum(y1 - y0 for _, y0, _, y1 in boxes)
+    # A Japanese character fills its square, where a capital takes two thirds of one.
+    height = 0.65 * size if in_columns else min(size, float(np.quantile(heights, 0.85)))
+    return Style(
+        height=height,
+        pitch=Style.pitch if in_columns else _pitch(boxes, height),
+        weight=_stroke_width(distance / darkest) / height,
+        ink=_colour(np.median(pixels[distance >= darkest], axis=0)),
+        paper=_colour(paper),
+        flush_left=not in_columns and _is_flush_left(boxes, height),
+        tall_share=float(np.mean(heights > 0.82 * height)),
+        on_art=bool(np.quantile(distance[inside], 0.4) > 14),
+    )
+
+
+def typical(styles: Sequence[Style], page: np.ndarray) -> Style:
+    """The page's middling lettering, or a plain one in proportion to a page that has none."""
+    if not (on_paper := [style for style in styles if not style.on_art]):
+        return Style(height=max(8, page.shape[1] / 75))
+    return sorted(on_paper, key=lambda style: style.height)[(len(on_paper) - 1) // 2]
+
+
+def _stroke_width(strength: np.ndarray) -> float:
+    """Ink's area over half its edge, which stays true for strokes thinner than a pixel."""
+    ink = np.pad(((strength - 0.1) / 0.9).clip(0, 1), 1)
+    edge = np.hypot(np.diff(ink, axis=0)[:, 1:], np.diff(ink, axis=1)[1:]).sum()
+    return float(2 * ink.sum() / edge)
+
+
+def _pitch(boxes: Sequence[Extent], height: float) -> float:
+    steps = np.diff(sorted((box[1] + box[3]) / 2 for box in boxes)) / height
+    return float(np.clip(np.median(steps[steps > 0.8]), 1.25, 1.8)) if (steps > 0.8).any() else Style.pitch
+
+
+def _is_flush_left(boxes: Sequence[Extent], height: float) -> bool:
+    lefts, _, rights, _ = np.transpose(boxes)
+    return bool(np.ptp(lefts) < 0.5 * height and np.ptp(rights) > 1.5 * height)
+
+
+def _colour(values: np.ndarray) -> Colour:
+    red, green, blue = map(int, values)
+    return red, green, blue

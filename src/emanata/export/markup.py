@@ -1,0 +1,38 @@
+"""Building XML and CSV so that a person's text stays text."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from emanata.export.outline import plain
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def child(parent: Element, tag: str, text: str | None = None, /, **attributes: str) -> Element:
+    element = ElementTree.SubElement(parent, tag, {name: plain(value) for name, value in attributes.items()})
+    element.text = text and plain(text)
+    return element
+
+
+def xml_text(root: Element) -> str:
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[dict[str, object]]) -> str:
+    """With a byte order mark, by which Excel knows UTF-8."""
+    buffer = io.StringIO()
+    writer = csv.DictWriter(buffer, columns)
+    writer.writeheader()
+    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
+    return "\ufeff" + buffer.getvalue()
+
+
+def _inert(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    text = plain(cell)
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text

@@ -1,0 +1,89 @@
+"""What several formats say about a script: its title, its cast, and its lines panel by panel."""
+
+import logging
+import re
+from itertools import groupby
+
+from emanata.script import NARRATOR, Box, Line, Scene, Script
+from emanata.script.text import fold, printable
+
+log = logging.getLogger(__name__)
+
+UNKNOWN_SPEAKER = "Unknown speaker"
+_NOT_CHARACTERS = re.compile("[\ud800-\udfff\ufffe\uffff]")
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*")
+
+
+def plain(text: str) -> str:
+    """On one row, with only characters that XML and UTF-8 can hold."""
+    return _NOT_CHARACTERS.sub("\ufffd", printable(text))
+
+
+def title(script: Script) -> str:
+    for names in ({scene.source.stem for scene in script.scenes}, {scene.series for scene in script.scenes}):
+        if len(names) == 1 and (name := names.pop()):
+            return name
+    return "Script"
+
+
+def characters(script: Script) -> list[str]:
+    """Who speaks, in order of appearance."""
+    names = (plain(line.speaker or "") for line in script.lines())
+    return [name for name in dict.fromkeys(names) if name not in ("", NARRATOR)]
+
+
+def voice(line: Line) -> str:
+    """Whose line it is, or what it is if nobody says it."""
+    if line.kind in ("sound", "sign"):
+        return line.kind.title()
+    return plain(line.speaker or "") or (NARRATOR if line.kind == "narration" else UNKNOWN_SPEAKER)
+
+
+def language(scene: Scene) -> str | None:
+    return scene.language if _LANGUAGE_TAG.fullmatch(scene.language or "") else None
+
+
+def worded(scene: Scene) -> list[Line]:
+    return [line for line in scene.lines if plain(line.text)]
+
+
+def by_panel(scene: Scene) -> list[tuple[int | None, list[Line]]]:
+    """A page's lines in their own order, under their panels. Silent panels keep their place."""
+    lines = worded(scene)
+    silent = sorted(set(range(len(scene.panels))) - {line.panel for line in lines})
+    runs: list[tuple[int | None, list[Line]]] = []
+    for panel, run in groupby(lines, lambda line: line.panel):
+        while silent and panel is not None and silent[0] < panel:
+            runs.append((silent.pop(0), []))
+        runs.append((panel, list(run)))
+    return runs + [(panel, []) for panel in silent]
+
+
+def box_of(scene: Scene, line: Line) -> Box | None:
+    """The line's own box, or failing that its panel's."""
+    return line.box or (scene.panels[line.panel].box if line.panel is not None else None)
+
+
+def span(scene: Scene, line: Line) -> tuple[int, int] | None:
+    """When a line is said, in milliseconds. A clip's only line may leave its times out."""
+    if line.start is None and line.end is None and (line.generated or len(scene.lines) > 1):
+        return None
+    end = scene.duration if line.end is None else line.end
+    if end is None:
+        return None
+    start = round(1000 * (line.start or 0))
+    return start, max(start + 1, round(1000 * end))
+
+
+def timed(scene: Scene, lines: list[Line]) -> list[tuple[int, int, Line]]:
+    """The lines with their spans, in time order. Those that have none are left out with a warning."""
+    spans = [(*times, line) for line in lines if (times := span(scene, line))]
+    if len(spans) < len(lines):
+        log.warning("%s: left out %d of its lines, which have no times", scene.id, len(lines) - len(spans))
+    return sorted(spans, key=lambda item: item[:2])
+
+
+def words_match(line: Line) -> bool:
+    """Whether the timed words still spell the text, which a correction may have changed."""
+    spelt = "".join(word.text for word in line.words)
+    return bool(spelt) and fold(spelt).replace(" ", "") == fold(line.text).replace(" ", "")
