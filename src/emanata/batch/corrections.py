@@ -88,7 +88,7 @@ def _with_memory_edits(kept: Scene, edited: Scene, before: Scene) -> Scene:
 
 
 def _updated(record: Record, other: Record, fields: list[str]) -> Record:
-    marks = list(dict.fromkeys(record.corrected + fields))
+    marks = list(dict.fromkeys(record.corrected + other.corrected))
     return record.model_copy(update={name: getattr(other, name) for name in fields} | {"corrected": marks})
 
 

@@ -42,7 +42,7 @@ def mark_scene(scene: Scene, written: Scene | None) -> bool:
     lines = {line.id: line for line in written.lines}
     for line in scene.lines:
         if line.id in lines:
-            _mark(line, changed_fields(line, lines[line.id]))
+            _mark(line, changed_fields(line, lines[line.id]) + _changed_labels(line, lines[line.id]))
         elif line.feeling and not line.generated:
             _mark(line, ["feeling"])
     return _without_paths(scene) != _without_paths(written)
@@ -58,6 +58,14 @@ def changed_scene_fields(scene: Scene, written: Scene) -> list[str]:
 def changed_fields(now: Line, then: Line) -> list[str]:
     after, before = now.model_dump(mode="json", warnings=False), then.model_dump(mode="json", warnings=False)
     return [name for name in after if name != "corrected" and after[name] != before[name]]
+
+
+def _changed_labels(now: Line, then: Line) -> list[str]:
+    """Setting the emotion does not make the model's sentiment a person's label, nor the reverse."""
+    if not (now.feeling and then.feeling):
+        return []
+    parts = ("top", "sentiment")
+    return [f"feeling.{part}" for part in parts if getattr(now.feeling, part) != getattr(then.feeling, part)]
 
 
 def same_character(one: Character, other: Character | None) -> bool:

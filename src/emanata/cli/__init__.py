@@ -21,6 +21,7 @@ from emanata.cli import (
     letter,
     ratings,
     read,
+    studio,
     train_emotion,
     train_panels,
     train_writer,
@@ -81,6 +82,7 @@ main.add_command(feel.command, "feel")
 main.add_command(write.command, "write")
 main.add_command(letter.command, "letter")
 main.add_command(export.command, "export")
+main.add_command(studio.command, "studio")
 main.add_command(corpus.command, "corpus")
 main.add_command(gradcam.command, "gradcam")
 main.add_command(ratings.command, "ratings")

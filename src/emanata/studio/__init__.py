@@ -1,1 +1,16 @@
-"""The local page for seeing, correcting and continuing a script."""
+"""The studio: a local page on which to see, correct and continue scripts."""
+
+from dataclasses import dataclass
+
+from emanata.writer.decoder import DEFAULT_DECODER
+
+DEFAULT_PORT = 8642
+
+
+@dataclass(frozen=True)
+class Writing:
+    """How the studio calls `write`. Whoever starts the server chooses; the page cannot."""
+
+    model: str = DEFAULT_DECODER
+    pictures: bool = True
+    endpoint: str | None = None

@@ -1,0 +1,61 @@
+"""The routes behind the guard, and every failure as one sentence for the page to show."""
+
+import mimetypes
+from pathlib import Path
+
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+
+from emanata import export
+from emanata.errors import EmanataError
+from emanata.script.storage import describe
+from emanata.studio import Writing
+from emanata.studio.book import Unreadable
+from emanata.studio.changes import Conflict
+from emanata.studio.guard import Guard
+from emanata.studio.jobs import explain
+from emanata.studio.routes import books, media, script, writing
+from emanata.studio.routes.common import reply
+from emanata.studio.shelf import Shelf
+
+_PAGE = Path(__file__).with_name("static")
+_FONTS = Path(export.__file__).with_name("lettering") / "fonts"
+
+
+def create_app(shelf: Shelf, how_to_write: Writing) -> Starlette:
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text
+    failures = (HTTPException, ValidationError, EmanataError, OSError, ClientDisconnect)
+    app = Starlette(
+        routes=[
+            Mount("/api", routes=books.ROUTES + script.ROUTES + media.ROUTES + writing.ROUTES),
+            Mount("/fonts", StaticFiles(directory=_FONTS)),
+            Mount("/", StaticFiles(directory=_PAGE, html=True)),
+        ],
+        middleware=[Middleware(Guard)],
+        exception_handlers=dict.fromkeys(failures, _failure),
+    )
+    app.state.shelf, app.state.writing = shelf, how_to_write
+    return app
+
+
+def _failure(request: Request, error: Exception) -> Response:
+    """From 500 up, the same request may work later, so the page keeps a correction and tries again."""
+    match error:
+        case Conflict():
+            details = {"change": error.change, "current": error.current, "gone": error.gone}
+            return reply({"error": str(error), **details}, 409)
+        case HTTPException():
+            return reply({"error": error.detail}, error.status_code)
+        case ValidationError():
+            return reply({"error": describe(error)}, 400)
+        case ClientDisconnect():
+            return Response(status_code=400)
+        case OSError() | Unreadable():
+            return reply({"error": explain(error)}, 503)
+    return reply({"error": str(error)}, 400)

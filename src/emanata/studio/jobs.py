@@ -1,0 +1,160 @@
+"""Long work in the background. Its state is kept on disk, so that it outlives the tab and the server."""
+
+import json
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
+from emanata import progress
+from emanata.errors import EmanataError
+from emanata.export import Art
+from emanata.files import write_text
+
+log = logging.getLogger(__name__)
+
+MOST_MESSAGES = 20
+
+
+class Task(BaseModel):
+    """What was asked for."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    kind: Literal["read", "feel", "name", "export"]
+    rtl: bool = False
+    find_speakers: bool = False
+    speakers: PositiveInt | None = None
+    to: str = ""
+    """An export format."""
+    art: Art | None = None
+
+
+class Status(BaseModel):
+    task: Task
+    state: Literal["waiting", "running", "cancelling", "done", "failed", "cancelled"] = "waiting"
+    label: str = ""
+    done: int = 0
+    total: int | None = None
+    messages: list[str] = []
+    file: str | None = None
+    """What an export made, from the book's folder."""
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("waiting", "running", "cancelling")
+
+
+class Job:
+    """The latest task of its sort for one book. Jobs that share a `turn` run one at a time."""
+
+    def __init__(self, record: Path, turn: threading.Lock, work: Callable[[Task], str | None]) -> None:
+        self._record, self._turn, self._work = record, turn, work
+        self._mutex = threading.Lock()
+        self._stop = threading.Event()
+        self._thread: threading.Thread | None = None
+        self.status: Status | None = None
+        with suppress(OSError, ValueError):
+            self.status = Status.model_validate(json.loads(record.read_bytes()))
+
+    @property
+    def is_active(self) -> bool:
+        return self.status is not None and self.status.is_active
+
+    def start(self, task: Task) -> None:
+        with self._mutex:
+            if self._thread and self.is_active:
+                raise EmanataError("This book is busy. Wait for that work to end, or cancel it.")
+            self._save(status := Status(task=task))
+            self.status = status
+            self._stop.clear()
+            self._thread = threading.Thread(target=self._run, args=(status,), daemon=True)
+            self._thread.start()
+
+    def resume(self) -> None:
+        """Take up what a stopped server left unfinished."""
+        if self.status and self.status.state == "cancelling":
+            self.status.state = "cancelled"
+        elif self.status and self.is_active:
+            self.start(self.status.task)
+
+    def cancel(self) -> None:
+        """Stop the work, or clear away the outcome of work that has ended."""
+        with self._mutex:
+            if self.status and self.is_active:
+                self.status.state = "cancelling"
+                self._stop.set()
+                self._save(self.status)
+            else:
+                self.status = None
+                self._record.unlink(missing_ok=True)
+
+    def pause(self, seconds: float) -> None:
+        """Stop for now, as the server is closing. The next server resumes."""
+        self._stop.set()
+        if self._thread:
+            self._thread.join(seconds)
+
+    def _run(self, status: Status) -> None:
+        warnings = _Warnings(status)
+        logging.getLogger("emanata").addHandler(warnings)
+        try:
+            outcome = self._attempt(status)
+        finally:
+            logging.getLogger("emanata").removeHandler(warnings)
+        with self._mutex, suppress(OSError):
+            is_paused = outcome == "cancelled" and status.state != "cancelling"
+            if not is_paused:
+                status.state = outcome
+                self._save(status)
+
+    def _attempt(self, status: Status) -> Literal["done", "failed", "cancelled"]:
+        def report(label: str, done: int, total: int | None) -> None:
+            if self._stop.is_set():
+                raise progress.Cancelled
+            status.label, status.done, status.total = label, done, total
+
+        while not self._turn.acquire(timeout=0.2):
+            if self._stop.is_set():
+                return "cancelled"
+        try:
+            with self._mutex:
+                status.state = "running" if status.state == "waiting" else status.state
+            with progress.reporting(report):
+                status.file = self._work(status.task)
+        except progress.Cancelled:
+            return "cancelled"
+        except Exception as error:
+            status.messages = (explain(error).splitlines() + status.messages)[:MOST_MESSAGES]
+            return "failed"
+        finally:
+            self._turn.release()
+        return "done"
+
+    def _save(self, status: Status) -> None:
+        write_text(self._record, json.dumps(status.model_dump()))
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, EmanataError | OSError):
+        return str(error)
+    log.error("The studio met an unexpected error", exc_info=error)
+    return f"unexpected {error!r}"
+
+
+class _Warnings(logging.Handler):
+    """Collects what the stages warn of in this thread, to be shown on the page."""
+
+    def __init__(self, status: Status) -> None:
+        super().__init__(logging.WARNING)
+        self._status, self._thread = status, threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread and record.levelno == logging.WARNING:
+            self._status.messages = [*self._status.messages, record.getMessage()][:MOST_MESSAGES]

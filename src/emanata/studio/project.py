@@ -1,0 +1,124 @@
+"""A book's folder, and the long work that can be done in it."""
+
+import os
+import threading
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+from emanata import api
+from emanata.batch.sources import STATE_FOLDER, unique
+from emanata.comic.pages.picture import is_picture
+from emanata.errors import EmanataError, SourceErrors
+from emanata.export import FORMATS
+from emanata.files import atomic, write_text
+from emanata.progress import track
+from emanata.recording import is_recording
+from emanata.script import Cast
+from emanata.script.cast import load_cast
+from emanata.studio.book import Book
+from emanata.studio.jobs import Job, Task
+from emanata.studio.uploads import CASTS, MEDIA, TRANSCRIPTS, Uploads, safe_name
+
+
+class Project:
+    def __init__(self, folder: Path, models_turn: threading.Lock) -> None:
+        self.folder = folder
+        self.state = folder / STATE_FOLDER / "studio"
+        self.book = Book(folder / "script.json")
+        self.uploads = Uploads(folder, self.state / "uploads")
+        self.work = Job(self.state / "work.json", models_turn, self._work)
+        self.export = Job(self.state / "export.json", threading.Lock(), self._export)
+
+    @property
+    def title(self) -> str:
+        return self.folder.name
+
+    @property
+    def font(self) -> Path | None:
+        """The person's own font for lettering this book."""
+        return next((self.state / "font").glob("[!.]*"), None)
+
+    def _work(self, task: Task) -> None:
+        if task.kind == "read":
+            self._read(task)
+        elif task.kind == "feel":
+            api.feel(self.book.path, self.folder)
+        else:
+            self._name_speakers(task.find_speakers)
+
+    def _read(self, task: Task) -> None:
+        sources, transcripts = self.uploads.files(MEDIA), self.uploads.files(TRANSCRIPTS)
+        if not sources:
+            raise EmanataError("There is no comic or recording among the files.")
+        task = self._as_first_read(task)
+        options = api.ReadOptions(
+            rtl=task.rtl,
+            find_speakers=task.find_speakers,
+            speakers=task.speakers,
+            cast=self._cast(),
+            transcripts=transcripts[0] if len(sources) == len(transcripts) == 1 else self.folder,
+        )
+        if not any(map(is_recording, sources)):
+            api.read(sources, self.folder, **options)
+            return
+        # The words are saved first, so that they can be corrected while the feelings are scored.
+        with suppress(SourceErrors):  # `feel` names them again
+            api.read(sources, self.folder, **options)
+        api.feel(sources, self.folder, **options)
+
+    def _as_first_read(self, task: Task) -> Task:
+        """Pages that are added later run the same way as the first."""
+        path = self.state / "reading.json"
+        with suppress(OSError, ValueError):
+            return Task.model_validate_json(path.read_bytes())
+        write_text(path, task.model_dump_json())
+        return task
+
+    def _cast(self) -> Cast:
+        """Dropped cast files start the cast. After that it is the person's to edit."""
+        if cast := self.book.read().cast:
+            return cast
+        return {name: one for path in self.uploads.files(CASTS) for name, one in imported_cast(path).items()}
+
+    def _name_speakers(self, find: bool) -> None:
+        edition = self.book.read()
+        if not (find or edition.has_names):
+            raise EmanataError("Name the speakers of a few lines first, as examples.")
+        examples = self.book.path if edition.has_names else None
+        api.read(self.book.path, self.folder, examples=examples, find_speakers=find)
+
+    def _export(self, task: Task) -> str:
+        """Each export gets a new folder, as a person may have gone on to edit the last."""
+        if task.to not in FORMATS:
+            raise EmanataError(f"There is no format called {task.to!r}.")
+        form, script, exports = FORMATS[task.to], self.book.read().script(), self.folder / "exports"
+        folder = exports / unique(task.to, {path.name.casefold() for path in exports.glob("*")})
+        name = safe_name(self.title)
+        is_many = form.per_scene and sum(scene.kind in form.kinds for scene in script.scenes) > 1
+        files = api.export_script(
+            script,
+            task.to,
+            folder if is_many else folder / f"{name}{form.suffix}",
+            art=task.art if form.shows_art else None,
+            font=self.font if form.shows_art and task.art == "relettered" else None,
+        )
+        if form.shows_art and task.to != "cbz" and task.art in (None, "original"):
+            pages = {scene.source for scene in script.scenes if scene.kind == "comic" and scene.page is None}
+            files += sorted(filter(is_picture, pages))
+        result = files[0] if len(files) == 1 else _zipped(files, folder / f"{name}.zip")
+        return result.relative_to(self.folder).as_posix()
+
+
+def imported_cast(path: Path) -> Cast:
+    """Without pictures: their paths meant something only where the file came from."""
+    return {name: one.model_copy(update={"pictures": []}) for name, one in load_cast(path).items()}
+
+
+def _zipped(files: list[Path], path: Path) -> Path:
+    """The files keep their places relative to each other, as they refer to each other so."""
+    root = os.path.commonpath([file.parent for file in files])
+    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w", strict_timestamps=False) as archive:
+        for file in track(files, "Packing", unit="file"):
+            archive.write(file, file.relative_to(root))
+    return path

@@ -1,0 +1,51 @@
+"""From a request to what it names, and from data to a response."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from emanata.script import Scene
+from emanata.studio.project import Project
+
+Body = TypeVar("Body", bound=BaseModel)
+
+
+def reply(data: Any, status: int = 200) -> Response:
+    """As ASCII, since a script can hold half an emoji and UTF-8 cannot."""
+    text = json.dumps(data, default=lambda model: model.model_dump(mode="json"))
+    return Response(text, status, media_type="application/json")
+
+
+def project_of(request: Request) -> Project:
+    project: Project | None = request.app.state.shelf.project(request.path_params["book"])
+    if project is None:
+        raise HTTPException(404, "There is no such book in this folder.")
+    return project
+
+
+def scene_of(request: Request) -> Scene:
+    edition, index = project_of(request).book.read(), request.path_params["scene"]
+    if index >= len(edition.texts):
+        raise HTTPException(404, "There is no such page in this book.")
+    return edition.scene(index)
+
+
+def with_body(
+    shape: type[Body], handle: Callable[[Request, Body], Response]
+) -> Callable[[Request], Awaitable[Response]]:
+    """An endpoint that checks a JSON body, and hands it to `handle` in a thread."""
+
+    async def endpoint(request: Request) -> Response:
+        try:
+            data = await request.json()
+        except (ValueError, RecursionError):
+            raise HTTPException(400, "The request is not JSON.") from None
+        return await run_in_threadpool(handle, request, shape.model_validate(data))
+
+    return endpoint

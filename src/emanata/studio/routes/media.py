@@ -1,0 +1,119 @@
+"""Pictures and recordings. A file is sent only as a decoded picture or once it has proved a recording."""
+
+import io
+import threading
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+from PIL import Image
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from emanata.comic.masking import clean_fill
+from emanata.comic.pages import load_page
+from emanata.errors import InputError
+from emanata.export import lettering
+from emanata.export.report.playback import playable
+from emanata.files import atomic
+from emanata.studio.project import Project
+from emanata.studio.routes.common import project_of, reply, scene_of
+from emanata.studio.uploads import safe_name
+
+SCREEN_LIMITS = (2400, 30_000)
+THUMBNAIL_LIMITS = (560, 560)
+
+_KEPT = {"Cache-Control": "private, max-age=3600"}
+_thumbnails = threading.Lock()  # one at a time, so that they leave the cores to the page
+_converting = threading.Lock()
+
+
+def picture(request: Request) -> Response:
+    image = _picture(request)
+    image.thumbnail(SCREEN_LIMITS)
+    return Response(_encoded(image, "JPEG"), headers=_KEPT, media_type="image/jpeg")
+
+
+def page_file(request: Request) -> Response:
+    name = quote(safe_name(f"{scene_of(request).id}-{request.path_params['view']}.png"))
+    disposition = {"Content-Disposition": f"attachment; filename*=utf-8''{name}"}
+    return Response(_encoded(_picture(request), "PNG"), headers=disposition, media_type="image/png")
+
+
+def thumbnail(request: Request) -> Response:
+    scene = scene_of(request)
+    source = scene.source if scene.kind == "comic" else next((one.image for one in scene.panels), None)
+    if source is None:
+        return Response(status_code=204)
+    with _thumbnails:
+        image = Image.fromarray(load_page(source, scene.page))
+        image.thumbnail(THUMBNAIL_LIMITS)
+    return Response(_encoded(image, "JPEG"), headers=_KEPT, media_type="image/jpeg")
+
+
+def recording(request: Request) -> Response:
+    with _converting:
+        path, media_type = playable(scene_of(request).source, project_of(request).folder / "previews")
+    return FileResponse(path, media_type=media_type)
+
+
+def lettering_notes(request: Request) -> Response:
+    """What could not be lettered well, such as words that are too many for their balloon."""
+    notes = lettering.letter(scene_of(request), font=project_of(request).font).notes
+    return reply([{"line": note.line, "message": note.message} for note in notes])
+
+
+async def set_font(request: Request) -> Response:
+    name, content = safe_name(request.query_params.get("name", "")) or "font", await request.body()
+    with TemporaryDirectory() as folder:
+        (trial := Path(folder, name)).write_bytes(content)
+        try:
+            lettering.check_font(trial)
+        except InputError as error:
+            raise InputError(name, error.cause) from None
+    _remove_font(project := project_of(request))
+    with atomic(project.state / "font" / name) as scratch:
+        scratch.write_bytes(content)
+    return reply({})
+
+
+def reset_font(request: Request) -> Response:
+    _remove_font(project_of(request))
+    return reply({})
+
+
+def _remove_font(project: Project) -> None:
+    if project.font:
+        project.font.unlink()
+
+
+def _picture(request: Request) -> Image.Image:
+    scene = scene_of(request)
+    match request.path_params["view"]:
+        case "original":
+            return Image.fromarray(load_page(scene.source, scene.page))
+        case "clean":
+            return Image.fromarray(clean_fill(load_page(scene.source, scene.page), scene.regions))
+        case "lettered":
+            return lettering.letter(scene, font=project_of(request).font).image
+    raise HTTPException(404, "A page is shown original, clean or lettered.")
+
+
+def _encoded(image: Image.Image, form: str) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, form, quality=90, subsampling=0, compress_level=3)
+    return buffer.getvalue()
+
+
+_SCENE = "/books/{book}/scenes/{scene:int}"
+ROUTES = [
+    Route(_SCENE + "/thumbnail", thumbnail),
+    Route(_SCENE + "/recording", recording),
+    Route(_SCENE + "/notes", lettering_notes),
+    Route(_SCENE + "/{view}.jpg", picture),
+    Route(_SCENE + "/{view}.png", page_file),
+    Route("/books/{book}/font", set_font, methods=["PUT"]),
+    Route("/books/{book}/font", reset_font, methods=["DELETE"]),
+]

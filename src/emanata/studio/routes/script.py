@@ -1,0 +1,133 @@
+"""Reading, searching and correcting a book's script."""
+
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+from pydantic import BaseModel, StringConstraints
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from emanata import cache
+from emanata.batch import stored
+from emanata.errors import InputError
+from emanata.studio.changes import Change, joining, renaming
+from emanata.studio.outline import Outline
+from emanata.studio.project import Project, imported_cast
+from emanata.studio.routes.books import status_of
+from emanata.studio.routes.common import project_of, reply, scene_of, with_body
+from emanata.studio.uploads import safe_name
+
+MOST_MATCHES = 200
+
+
+class Changes(BaseModel):
+    changes: list[Change]
+
+
+class Renaming(BaseModel):
+    old: str
+    new: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def show_book(request: Request) -> Response:
+    return reply(_summary(project_of(request)))
+
+
+def show_scene(request: Request) -> Response:
+    project, scene = project_of(request), scene_of(request)
+    naming = project.book.read().has_names
+    doubts = {row.id: doubt for row in Outline.of(scene).rows if (doubt := row.doubt_if(naming))}
+    data = scene.model_dump(mode="json", exclude={"regions", "source", "masked"})
+    # These go into the pictures' addresses, so that a browser can keep each until it changes.
+    source = cache.key(scene.source, scene.page, stored.stamp(scene.source))
+    lettering = cache.key(source, data, scene.regions, project.font and stored.stamp(project.font))
+    stamps = {"source": source, "lettering": lettering}
+    return reply(data | {"file": scene.source.name, "doubts": doubts, "stamps": stamps})
+
+
+def search(request: Request) -> Response:
+    query = request.query_params.get("q", "").strip()
+    matches = (
+        {"scene": index, "line": row.id, "speaker": row.speaker, "text": row.text}
+        for index, outline in enumerate(project_of(request).book.read().outlines)
+        for row in outline.rows
+        if query and row.matches(query)
+    )
+    first = list(islice(matches, MOST_MATCHES))
+    return reply({"matches": first, "total": len(first) + sum(1 for _ in matches)})
+
+
+def change(request: Request, body: Changes) -> Response:
+    return _changed(project_of(request), body.changes)
+
+
+def rename(request: Request, body: Renaming) -> Response:
+    project = project_of(request)
+    edition = project.book.read()
+    changes = renaming(body.old, body.new, edition.cast, edition.scenes_of(body.old))
+    return _changed(project, [] if body.old == body.new else list(changes))
+
+
+async def import_cast(request: Request) -> Response:
+    name, content = safe_name(request.query_params.get("name", "")) or "cast", await request.body()
+    return await run_in_threadpool(_import_cast, project_of(request), name, content)
+
+
+def keep_outside_edits(request: Request) -> Response:
+    project = project_of(request)
+    project.book.forget_overwritten()
+    return reply(_summary(project))
+
+
+def _import_cast(project: Project, name: str, content: bytes) -> Response:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, name)).write_bytes(content)
+        try:
+            characters = imported_cast(path)
+        except InputError as error:
+            raise InputError(name, error.cause) from None
+    cast = project.book.read().cast
+    return _changed(project, [joining(name, character, cast) for name, character in characters.items()])
+
+
+def _changed(project: Project, changes: list[Change]) -> Response:
+    undo = project.book.change(changes) if changes else []
+    return reply({"undo": undo, "book": _summary(project)})
+
+
+def _summary(project: Project) -> dict[str, Any]:
+    edition = project.book.read()
+    naming = edition.has_names
+    scenes = [
+        {
+            "id": outline.id,
+            "kind": outline.kind,
+            "lines": len(outline.rows),
+            "doubts": sum(row.doubt_if(naming) is not None for row in outline.rows),
+            "corrected": outline.is_corrected,
+        }
+        for outline in edition.outlines
+    ]
+    return status_of(project) | {
+        "revision": edition.revision,
+        "folder": str(project.folder),
+        "scenes": scenes,
+        "cast": list(edition.cast.items()),
+        "speakers": list(edition.speakers.items()),
+        "overwritten": project.book.overwritten,
+    }
+
+
+ROUTES = [
+    Route("/books/{book}", show_book),
+    Route("/books/{book}/scenes/{scene:int}", show_scene),
+    Route("/books/{book}/search", search),
+    Route("/books/{book}/changes", with_body(Changes, change), methods=["POST"]),
+    Route("/books/{book}/rename", with_body(Renaming, rename), methods=["POST"]),
+    Route("/books/{book}/cast", import_cast, methods=["POST"]),
+    Route("/books/{book}/overwritten", keep_outside_edits, methods=["DELETE"]),
+]

@@ -1,0 +1,110 @@
+// Everything that a button or a key can do. The list of shortcuts is drawn from this table.
+
+import { $, download, toast } from "../dom.js";
+import { openCast } from "./cast.js";
+import { nudge } from "./dragging.js";
+import * as edits from "./edits.js";
+import { openExport } from "./exporting.js";
+import { addFiles, readAgain, startJob } from "./jobs.js";
+import { goTo, loadScene, turn } from "./loading.js";
+import { boxInSight } from "./page.js";
+import { addLineAtPlayhead, playLine, skip, togglePlay } from "./player.js";
+import { redo, settled, undo } from "./saving.js";
+import { openSearch } from "./search.js";
+import { afterRender, isComic, sceneAddress, selectedLine, state, update } from "./store.js";
+import { focusLine, select } from "./transcript.js";
+import { closeWriter, openWriter } from "./writer.js";
+
+const VIEWS = ["original", "clean", "lettered"];
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+const after = (list, item) => list[(list.indexOf(item) + 1) % list.length];
+const onLine = (act) => (key) => selectedLine() && act(selectedLine(), key);
+const onComic = (act) => (key) => isComic() && act(key);
+const arrows = (prefix) => Object.keys(ARROWS).map((arrow) => prefix + arrow);
+const forward = () => (state.scene.direction === "rtl" ? -1 : 1);
+
+/** `keys` trigger a command; `shown` stands for them in the list, where they are too many. */
+export const COMMANDS = {
+  nextLine: { keys: ["ArrowDown", "j"], help: "Next line", run: () => step(1) },
+  previousLine: { keys: ["ArrowUp", "k"], help: "Previous line", run: () => step(-1) },
+  next: { keys: ["PageDown"], run: () => turn(1) },
+  previous: { keys: ["PageUp"], run: () => turn(-1) },
+  turn: { keys: ["ArrowLeft", "ArrowRight"], help: "Turn the page", run: (key) => turn(ARROWS[key][0] * forward()) },
+  page: { keys: ["g"], help: "Go to a page", run: () => $("#page-number").select() },
+  nextDoubt: { keys: ["n"], help: "Next line to check", run: nextDoubt },
+  confirm: { keys: ["y"], help: "This line is right", run: onLine(edits.confirm) },
+  edit: { keys: ["Enter"], help: "Edit the words, and finish", run: () => focusLine("textarea") },
+  speaker: { keys: ["s"], help: "Type the speaker’s name", run: () => focusLine("[name=speaker]") },
+  numbered: { keys: [..."123456789"], shown: "1 … 9", help: "Choose the speaker", run: onLine((line, key) => state.names[key - 1] && edits.setSpeaker(line, state.names[key - 1])) },
+  kind: { keys: ["t"], help: "Speech, narration, sound or sign", run: onLine((line) => edits.setKind(line, after(edits.KINDS, line.kind))) },
+  label: { keys: ["f"], help: "Label the feeling", run: () => focusLine("[name=feeling]") },
+  earlier: { keys: ["Alt+ArrowUp"], help: "Read this earlier", run: () => edits.reorder(-1) },
+  later: { keys: ["Alt+ArrowDown"], help: "Read this later", run: () => edits.reorder(1) },
+  addLine: { keys: ["a"], help: "Add a balloon or line", run: addLine },
+  remove: { keys: ["Delete", "Backspace"], help: "Delete", run: edits.remove },
+  nextPanel: { keys: ["p"], help: "Select the next panel", run: onComic(nextPanel) },
+  addPanel: { keys: ["Shift+p"], help: "Add a panel", run: onComic(() => edits.addPanel(boxInSight(0.5))) },
+  move: { keys: arrows("Shift+"), shown: "Shift+arrows", help: "Move the box", run: onComic((key) => nudge(...ARROWS[key], false)) },
+  resize: { keys: arrows("Alt+Shift+"), shown: "Alt+Shift+arrows", help: "Resize the box", run: onComic((key) => nudge(...ARROWS[key], true)) },
+  view: { keys: ["v"], help: "Original, clean or lettered", run: () => update({ view: after(VIEWS, state.view) }) },
+  zoom: { keys: ["z"], help: "Zoom in or out", run: () => update({ zoomed: !state.zoomed }) },
+  write: { keys: ["w"], help: "Write a new line for the balloon", run: onComic(openWriter) },
+  play: { keys: [" "], shown: "Space", help: "Play or pause", run: togglePlay },
+  playLine: { keys: ["r"], help: "Play this line", run: onLine(playLine) },
+  skip: { keys: ["[", "]"], help: "Three seconds back or on", run: (key) => skip(key === "[" ? -3 : 3) },
+  undo: { keys: ["Ctrl+z"], help: "Undo", run: undo },
+  redo: { keys: ["Ctrl+Shift+z", "Ctrl+y"], shown: "Ctrl+Shift+Z", help: "Redo", run: redo },
+  search: { keys: ["/"], help: "Search the book", run: openSearch },
+  cast: { keys: ["c"], help: "Cast", run: openCast },
+  export: { keys: ["e"], help: "Export", run: openExport },
+  help: { keys: ["?"], help: "This list", run: () => $("#help").showModal() },
+  leave: { keys: ["Escape"], run: () => (state.writing ? closeWriter() : update({ line: null, panel: null })) },
+  closeWriter: { run: closeWriter },
+  download: { run: () => downloadPage(state.view) },
+  downloadLettered: { run: () => downloadPage("lettered") },
+  nameRest: { run: () => startJob({ kind: "name" }) },
+  findSpeakers: { run: () => startJob({ kind: "name", find_speakers: true }) },
+  feel: { run: () => startJob({ kind: "feel" }) },
+  addFiles: { run: () => addFiles() },
+  readAgain: { run: readAgain },
+};
+
+/** Past either end of a scene, the next one begins. */
+async function step(by) {
+  const { lines } = state.scene;
+  const from = lines.indexOf(selectedLine());
+  const line = from < 0 ? lines.at(by > 0 ? 0 : -1) : lines[from + by];
+  if (line) return select(line.id);
+  if (!state.book.scenes[state.index + by]) return;
+  await goTo(state.index + by);
+  select(state.scene.lines.at(by > 0 ? 0 : -1)?.id ?? null);
+}
+
+async function nextDoubt() {
+  await settled();
+  await loadScene();
+  const firstIn = (lines) => lines.find((line) => line.id in state.scene.doubts);
+  const here = firstIn(state.scene.lines.slice(state.scene.lines.indexOf(selectedLine()) + 1));
+  if (here) return select(here.id);
+  const doubtful = state.book.scenes.flatMap((scene, index) => (scene.doubts ? [index] : []));
+  if (!doubtful.length) return toast("Nothing is left to check.");
+  await goTo(doubtful.find((index) => index > state.index) ?? doubtful[0]);
+  select(firstIn(state.scene.lines)?.id ?? null);
+}
+
+function nextPanel() {
+  const panel = (state.panel ?? -1) + 1;
+  update({ line: null, panel: panel < state.scene.panels.length ? panel : null });
+}
+
+function addLine() {
+  if (isComic()) edits.addBalloon(boxInSight(0.2));
+  else addLineAtPlayhead();
+  afterRender(() => focusLine("textarea"));
+}
+
+async function downloadPage(view) {
+  await settled();
+  download(`${sceneAddress()}/${view}.png`);
+}

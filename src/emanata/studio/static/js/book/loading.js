@@ -1,0 +1,58 @@
+// Turning pages, and following what happens to the script elsewhere.
+
+import { get } from "../api.js";
+import { pause } from "../dom.js";
+import { isActive } from "../job.js";
+import { withUnsaved } from "./queue.js";
+import { base, key, setBook, state, update } from "./store.js";
+
+let ticket = 0;
+let wanted = 0; // runs ahead of state.index while a page is on its way
+let selection = null; // to be made once it arrives
+
+export const turn = (step) => goTo(wanted + step);
+
+/** `choose` picks a line's id from the scene. */
+export function goTo(index, choose = () => null) {
+  wanted = index;
+  selection = choose;
+  return loadScene();
+}
+
+export async function loadScene() {
+  const mine = ++ticket;
+  const index = (wanted = Math.max(0, Math.min(wanted, state.book.scenes.length - 1)));
+  const scene = state.book.scenes.length ? await get(`${base}/scenes/${index}`) : null;
+  if (mine !== ticket) return;
+  update({ index, scene: scene && withUnsaved(scene) });
+  if (selection) update({ line: scene && selection(scene), panel: null });
+  selection = null;
+  history.replaceState(null, "", `#${index + 1}`);
+  localStorage.setItem(`page ${key}`, index + 1);
+}
+
+async function loadBook() {
+  const book = await get(base);
+  const moved = book.scenes.findIndex((scene) => scene.id === state.scene?.id);
+  if (moved >= 0 && !selection) wanted = moved;
+  else if (!selection) selection = () => null;
+  setBook(book);
+  await loadScene();
+}
+
+/** Opens the book where it was left, and then keeps it up to date. */
+export async function follow() {
+  wanted = (parseInt(location.hash.slice(1) || localStorage.getItem(`page ${key}`)) || 1) - 1;
+  addEventListener("hashchange", () => goTo((parseInt(location.hash.slice(1)) || 1) - 1));
+  for (;;) {
+    if (!document.hidden || !state.book) await check().catch((error) => update({ trouble: error.message }));
+    await pause(isActive(state.status?.work) || isActive(state.status?.export) ? 400 : 1200);
+  }
+}
+
+async function check() {
+  if (!state.book) return loadBook();
+  const status = await get(`${base}/status`);
+  update({ status });
+  if (state.trouble || (status.revision !== state.book.revision && !state.unsaved)) await loadBook();
+}

@@ -1,0 +1,28 @@
+// Corrections that the server has yet to confirm. They outlast a reload, and show on the page meanwhile.
+
+import { key } from "./store.js";
+
+const kept = JSON.parse(sessionStorage.getItem(`unsaved ${key}`)) ?? {};
+
+export const queue = kept.queue ?? [];
+export const keptConflicts = kept.conflicts ?? [];
+
+export function keep(conflicts) {
+  sessionStorage.setItem(`unsaved ${key}`, JSON.stringify({ queue, conflicts }));
+}
+
+export const withUnsaved = (scene) => withChanges(scene, queue.flatMap((entry) => entry.changes));
+
+export function withChanges(scene, changes) {
+  return changes.filter((change) => change.scene === scene.id).reduce(withChange, scene);
+}
+
+function withChange(scene, { field, id, after, index }) {
+  if (field === "panels" || field === "warnings") return { ...scene, [field]: after };
+  const others = scene.lines.filter((line) => line.id !== id);
+  const lines =
+    field === "order" ? scene.lines.toSorted((one, other) => after.indexOf(one.id) - after.indexOf(other.id))
+    : field === "line" ? (after ? others.toSpliced(index, 0, after) : others)
+    : scene.lines.map((line) => (line.id === id ? { ...line, [field]: after } : line));
+  return { ...scene, lines };
+}
