@@ -6,7 +6,15 @@ from typing import Any
 import click
 
 from emanata.script.cast import load_cast
-from emanata.writer.mpdialog.settings import BASELINES, LEARNING_RATES, PARTS, PRESETS, Part, choose
+from emanata.writer.mpdialog.settings import (
+    BASELINES,
+    LEARNING_RATES,
+    MAX_HISTORY,
+    PARTS,
+    PRESETS,
+    Part,
+    choose,
+)
 
 PATH = click.Path(path_type=Path)
 
@@ -26,7 +34,7 @@ PATH = click.Path(path_type=Path)
 )
 @click.option("--tuning", type=click.Choice(LEARNING_RATES), help="Which of the decoder's weights to train.")
 @click.option("--visual-tokens", type=click.IntRange(1, 64), help="Tokens for each panel.")
-@click.option("--history", type=click.IntRange(1, 50), help="Lines of history.")
+@click.option("--history", type=click.IntRange(1, MAX_HISTORY), help="Lines of history.")
 @click.option("--epochs", type=click.IntRange(1))
 @click.option("--batch-size", type=click.IntRange(1), help="Lines in a step, over all processes.")
 @click.option("--learning-rate", type=click.FloatRange(0, 1, min_open=True))

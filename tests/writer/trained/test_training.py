@@ -8,7 +8,7 @@ import torch
 from click.testing import CliRunner
 from safetensors.torch import load_file
 
-from emanata import Script
+from emanata import Script, write
 from emanata.cli import main
 from emanata.corpus import build_corpus, save_corpus
 from emanata.errors import InputError
@@ -31,6 +31,12 @@ def test_a_line_that_only_the_picture_tells_is_learnt(model, shapes):
     ]
     assert [sample.text for sample in best] == [scene.lines[1].text for scene in script.scenes]
     assert all(sample.finished for sample in best)
+
+
+def test_write_loads_what_training_saved(model, shapes):
+    script = Script(scenes=Script.load(shapes["test"] / "script.json").scenes[2:3])
+    (line,) = write(script, "bo", after=1, model=model, count=1, seed=0)
+    assert (line.speaker, line.text) == ("Bo", "A blue ball.")
 
 
 def test_a_seed_repeats_the_samples(model, shapes):
@@ -58,6 +64,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, shapes, settings, ti
     options = settings.changed({"decoder": tiny["gpt2"], "epochs": 2, "batch_size": 4})  # GPT-2 has dropout
     train([shapes["few"]], tmp_path / "whole", options, cpu=True)
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(loop, "SAVING_SHARE", 1)
     steps, step = [], loop.Loop._step
 
     def dying(self, lessons):

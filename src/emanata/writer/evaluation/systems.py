@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +57,7 @@ class System:
             {said.view.source for turn in turns for said in (*turn.earlier, turn.line) if said.view}
         )
         model = self.card.settings.model_dump(), stamps(self.card.settings.decoder)
-        inputs = [cache.key(astuple(turn)) for turn in turns]
+        inputs = [cache.key(repr(turn)) for turn in turns]
         name = cache.key(VERSION, what, model, list(map(cache.file_digest, files)), inputs)
         return cache.cached("writer", name, lambda: {"result": compute()})["result"]
 

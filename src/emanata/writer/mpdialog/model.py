@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from emanata.errors import InputError
@@ -58,8 +58,9 @@ class TrainedWriter:
         return writer
 
     def save(self, folder: Path) -> None:
+        learnt = self.network.learnt()
         with atomic(folder / WEIGHTS) as scratch:
-            save_file({name: value.contiguous() for name, value in self.network.learnt().items()}, scratch)
+            scratch.write_bytes(save({name: value.contiguous() for name, value in learnt.items()}))
         self.card.save(folder)
 
     @torch.no_grad()

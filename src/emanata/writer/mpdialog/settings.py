@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, Posit
 
 Part = Literal["persona", "pictures", "names", "contrast"]
 PARTS: tuple[Part, ...] = get_args(Part)
+MAX_HISTORY = 50
 GPT2 = "openai-community/gpt2"
 ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
 LEARNING_RATES = {"adapters": 1.5e-3, "full": 1e-4}

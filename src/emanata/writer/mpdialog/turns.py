@@ -3,12 +3,12 @@
 import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from emanata import cache
 from emanata.script import Line, Scene
 from emanata.script.text import fold, ordinary_case, printable
 from emanata.writer.mpdialog.panels import View, views_of
+from emanata.writer.mpdialog.settings import MAX_HISTORY
 
 MAX_CHARACTERS = 400
 MAX_FACTS = 12
@@ -55,9 +55,16 @@ def turns_of(scene: Scene, personas: Personas) -> list[Turn]:
     """A turn for every line that somebody says, leaving out what a model wrote."""
     lines = [line for line in scene.dialogue if not line.generated]
     said = _said(scene, lines, personas)
-    turn = partial(Turn, scene.series or "", fingerprint(scene))
+    comic, known_as = scene.series or "", fingerprint(scene)
     return [
-        turn(f"{scene.id}/{line.id}", _facts(personas.get(line.speaker or "", ())), said[:n], said[n])
+        Turn(
+            comic,
+            known_as,
+            place=f"{scene.id}/{line.id}",
+            facts=_facts(personas.get(line.speaker or "", ())),
+            earlier=said[max(0, n - MAX_HISTORY) : n],
+            line=said[n],
+        )
         for n, line in enumerate(lines)
     ]
 

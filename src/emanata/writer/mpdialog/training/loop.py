@@ -1,5 +1,6 @@
 """The optimiser's loop. Several processes each take a share of every step, for the same result as one."""
 
+import io
 import logging
 import math
 import time
@@ -22,6 +23,7 @@ from emanata.writer.mpdialog.turns import Turn
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_SAVES = 60
+SAVING_SHARE = 0.05  # of the time: a fully tuned model's checkpoint is gigabytes
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Loop:
         self.optimizer = torch.optim.AdamW(self.weights, settings.learning_rate, weight_decay=0, fused=True)
         self.schedule = get_linear_schedule_with_warmup(self.optimizer, settings.warmup_steps, self.steps)
         self.progress = Progress()
-        self.saved_at = time.monotonic()
+        self.save_at = time.monotonic() + SECONDS_BETWEEN_SAVES
 
     def run(self, valid: Sequence[Turn]) -> list[float]:
         """Train, leave the writer with its best epoch's weights, and return each epoch's loss on `valid`."""
@@ -58,7 +60,7 @@ class Loop:
                 for lessons in steps[progress.step - epoch * self.steps_per_epoch :]:
                     bar.set_postfix(loss=f"{self._step(lessons):.2f}", refresh=False)
                     bar.update()
-                    if time.monotonic() - self.saved_at >= SECONDS_BETWEEN_SAVES:
+                    if time.monotonic() >= self.save_at:
                         self._save()
                 self.network.eval()
                 self._validate(valid)
@@ -97,6 +99,7 @@ class Loop:
             self._save()
 
     def _save(self) -> None:
+        started = time.monotonic()
         if self.accelerator.is_main_process:
             state = {
                 "progress": vars(self.progress),
@@ -104,9 +107,10 @@ class Loop:
                 "optimizer": self.optimizer.state_dict(),
                 "schedule": self.schedule.state_dict(),
             }
+            torch.save(state, buffer := io.BytesIO())  # torch's own writer would hide a full disk's error
             with atomic(self.checkpoint) as scratch:
-                torch.save(state, scratch)
-        self.saved_at = time.monotonic()
+                scratch.write_bytes(buffer.getbuffer())
+        self.save_at = started + max(SECONDS_BETWEEN_SAVES, (time.monotonic() - started) / SAVING_SHARE)
 
     def _resume(self) -> None:
         if not self.checkpoint.is_file():
