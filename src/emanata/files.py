@@ -1,5 +1,6 @@
 """Reading people's text files, and writing ours so that a crash never leaves half of one."""
 
+import errno
 import logging
 import re
 import uuid
@@ -46,8 +47,16 @@ def atomic(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if is_disk_full(error):
+            error.filename = str(path)  # a failed write names no file
+        raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def is_disk_full(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def remove_scratch(paths: Iterable[Path], before: float) -> None:

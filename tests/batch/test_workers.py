@@ -82,9 +82,10 @@ def test_a_crash_or_a_hang_costs_only_itself_and_slow_progress_is_neither(tmp_pa
 def test_a_killed_run_leaves_no_worker_and_resumes_within_a_book(tmp_path, stand_in):
     book, out = make_book(tmp_path / "pages", PLAIN, PLAIN, GATED, GATED, PLAIN), tmp_path / "out"
     (tmp_path / "mine.py").write_text(USERS_SCRIPT)
+    (book.parent / "random.py").write_text("print('run from the working folder')")
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
     command = [sys.executable, "-u", tmp_path / "mine.py", book, out]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as run:
+    with subprocess.Popen(command, cwd=book.parent, env=environment, stdout=subprocess.PIPE) as run:
         try:
             wait_until(lambda: len(reads(book.parent)) == 4)
             children = [child.pid for child in psutil.Process(run.pid).children()]

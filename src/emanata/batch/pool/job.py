@@ -1,6 +1,5 @@
 """One piece of work, and what a worker says while doing it. The same on this machine and on a cluster."""
 
-import errno
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -8,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from emanata.errors import EmanataError, InputError, ModelError
+from emanata.files import is_disk_full
 from emanata.progress import reporting
 
 log = logging.getLogger(__name__)
 
 _STEP_PAUSE = 0.25  # seconds between two reports of one bar
-_DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def attempt(job: Job) -> Any:
     except MemoryError:
         return InputError(job.where, "there is not enough memory to read it")
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in _DISK_IS_FULL:
+        if is_disk_full(error):
             raise
         log.debug("Reading %s failed", job.where, exc_info=True)
         expected = isinstance(error, EmanataError | OSError)

@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from queue import SimpleQueue
 
@@ -61,10 +61,9 @@ class _Worker:
         from loky.backend.process import LokyProcess
 
         environment = dict.fromkeys(("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), str(threads))
-        environment["PYTHONSAFEPATH"] = "1"  # a user's own random.py must not stand in for Python's
         self.pipe, theirs = Pipe()
         self._process = LokyProcess(target=_serve, args=(theirs,), env=environment, daemon=True)
-        with theirs:
+        with theirs, _safe_path():
             self._process.start()
 
     def kill(self) -> str:
@@ -77,6 +76,18 @@ class _Worker:
         if code == -9:
             return "killed, perhaps for lack of memory; try fewer --workers"
         return (signal.strsignal(-code) or "") if code < 0 else f"exit status {code}"
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Without this, a worker and loky's own helpers would run a `random.py` in the working folder."""
+    was_set = "PYTHONSAFEPATH" in os.environ
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    try:
+        yield
+    finally:
+        if not was_set:
+            os.environ.pop("PYTHONSAFEPATH", None)
 
 
 def _serve(pipe: Connection) -> None:

@@ -110,5 +110,5 @@ def _show(running: _Running, step: Step) -> None:
     if running.bar is None or running.bar.desc != step.label:
         if running.bar is not None:
             running.bar.close()
-        running.bar = track(None, step.label, step.total, unit="")
+        running.bar = track(None, step.label, step.total)
     running.bar.update(step.done - running.bar.n)

@@ -1,0 +1,55 @@
+"""A clip table's recordings are jobs of their own."""
+
+import pytest
+
+import emanata
+from emanata import SourceErrors
+from tests.recording.making import at_rate, plain, write_recording
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    for shade, name in enumerate(("good", "bad")):
+        write_recording(tmp_path / f"{name}.mp4", at_rate(lambda _, shade=shade: plain(99 * shade), 0.4))
+    (tmp_path / "clips.csv").write_text("file\ngood.mp4\nbad.mp4\n")
+    monkeypatch.setenv("EMANATA_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "clips.csv"
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    names = []
+    monkeypatch.setattr(
+        "emanata.emotion.score_script", lambda script, **_: names.extend(one.id for one in script.scenes)
+    )
+    return names
+
+
+def test_what_workers_have_watched_is_not_watched_again(table, scored, face_model):
+    def watched():
+        return {path: path.stat().st_mtime_ns for path in table.parent.glob("cache/features/footage/*/*")}
+
+    script = emanata.read(table)
+    emanata.feel(script, workers=1)
+    first = watched()
+    emanata.feel(script)
+    assert len(first) == 2
+    assert watched() == first
+
+
+@pytest.mark.parametrize(
+    ("stage", "still_scored"), [("transcribe_rows", ["good", "bad"]), ("line_signals", ["good"])]
+)
+def test_a_clip_that_fails_keeps_its_row_and_costs_only_itself(
+    table, scored, monkeypatch, stage, still_scored
+):
+    def fail_on_one(scene, *_, **__):
+        if scene.id == "bad":
+            raise RuntimeError("boom")
+        return []
+
+    monkeypatch.setattr(f"emanata.batch.clips.{stage}", fail_on_one)
+    with pytest.raises(SourceErrors, match=r"bad\.mp4: unexpected") as raised:
+        emanata.feel(table)
+    assert [line.id for line in raised.value.script.lines()] == ["0", "1"]
+    assert scored == still_scored
