@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.recording.common import parser, steady_frames, talk, truth_at
 from emanata.recording import RecordingOptions, read_recording
-from emanata.recording.media import read_audio
+from emanata.recording.media import Sound, read_audio
 from emanata.recording.speech.activity import speech_stretches
 from tests.recording.making import write_recording
 
@@ -20,7 +20,7 @@ OPTIONS = RecordingOptions(speech_model="tiny", language="en")
 
 def take_turns(talks):
     """One soundtrack at a time, each held to its speaker's next pause."""
-    pauses = [[stretch.end for stretch in speech_stretches(one, 0, SECONDS)] for one in talks]
+    pauses = [[stretch.end for stretch in speech_stretches(Sound(one), 0, SECONDS)] for one in talks]
     edges = [0.0]
     while edges[-1] < SECONDS:
         later = (end for end in pauses[(len(edges) - 1) % 2] if end > edges[-1] + SHORTEST_TURN)

@@ -17,6 +17,7 @@ from sklearn.metrics.cluster import contingency_matrix
 
 from benchmarks.recording.common import parser, talk, truth_at, whole_audio
 from emanata.recording import RecordingOptions, read_recording
+from emanata.recording.media import Sound
 from emanata.recording.speech.activity import speech_stretches
 from emanata.recording.table import load_table
 from tests.recording.making import RATE, write_recording
@@ -98,7 +99,7 @@ def main(data, split, count, subtitled, folder):
             conversations = (acted_parts(rows, size, style == "steady", chance) for size in chosen)
             report(f"{corpus}, {style}", conversations, chance, folder, subtitled)
     stretches = [
-        [part.audio for part in speech_stretches(talk(data, number), 0, 90)] for number in (1, 2, 3, 4)
+        [part.audio for part in speech_stretches(Sound(talk(data, number)), 0, 90)] for number in (1, 2, 3, 4)
     ]
     report("talks", (talk_parts(stretches, size, chance) for size in sizes[:3]), chance, folder, subtitled)
 

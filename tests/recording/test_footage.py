@@ -60,7 +60,7 @@ def subtitle(path, *spans):
 @pytest.fixture(autouse=True)
 def empty_cache(monkeypatch, tmp_path):
     monkeypatch.setenv("EMANATA_CACHE", str(tmp_path / "cache"))
-    footage._block.cache_clear()
+    footage._tracks.cache_clear()
 
 
 def test_shots_become_panels_with_key_frames(tmp_path):

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from emanata.errors import InputError
-from emanata.recording import media as decoding
-from emanata.recording.media import frames_at, probe, read_audio, video_frames
+from emanata.recording.media import Sound, container, frames_at, probe, probing, read_audio, video_frames
 from emanata.recording.prosody import measure_prosody
 from tests.recording.making import RATE, at_rate, plain, silence, tone, write_recording
 
@@ -43,7 +42,7 @@ def test_audio_alone(tmp_path, suffix):
 
 def test_nothing_is_decoded_for_a_line_past_the_end(tmp_path, monkeypatch):
     media = probe(write_recording(tmp_path / "clip.wav", audio=tone(1)))
-    monkeypatch.setattr(decoding, "_decode", lambda *_: pytest.fail("the file was decoded"))
+    monkeypatch.setattr(Sound, "frames", lambda *_: pytest.fail("the file was decoded"))
     assert len(read_audio(media, 60, 63)) == 0
 
 
@@ -135,7 +134,7 @@ def test_limits_are_checked_before_decoding(tmp_path, monkeypatch):
     far_apart = [(0, plain(0)), (25 * 3600, plain(0))]
     with pytest.raises(InputError, match="limit of 24"):
         probe(write_recording(tmp_path / "long.mkv", far_apart))
-    monkeypatch.setattr(decoding, "MAX_PIXELS", 1000)
+    monkeypatch.setattr(probing, "MAX_PIXELS", 1000)
     with pytest.raises(InputError, match="96 x 64"):
         probe(write_recording(tmp_path / "large.mkv", far_apart[:1]))
 
@@ -177,3 +176,16 @@ def test_pitch_and_energy(pitch):
     assert prosody.pitch[5:95] == pytest.approx(pitch, rel=0.01)
     assert np.isnan(prosody.pitch[105:]).all()
     assert prosody.energy[[50, 150, 250]] == pytest.approx([-18.2, -40, -80], abs=1)
+
+
+@pytest.mark.parametrize(("suffix", "most_opened"), [(".mp3", 2), (".m4a", 2), (".mkv", 5)])
+def test_stretches_of_an_open_file_are_those_of_a_fresh_one(tmp_path, monkeypatch, suffix, most_opened):
+    hiss = np.random.default_rng(0).normal(0, 0.1, 5 * RATE)
+    media = probe(write_recording(tmp_path / f"hiss{suffix}", audio=hiss))
+    spans = [(1, 2), (3.5, 6), (0, 1), (2, 2.5), (1.5, 3)]
+    fresh = [read_audio(media, *span) for span in spans]
+    opened, plain_open = [], container.open_container
+    monkeypatch.setattr(container, "open_container", lambda path: opened.append(path) or plain_open(path))
+    with Sound(media) as sound:
+        assert all(np.array_equal(sound.read(*span), one) for span, one in zip(spans, fresh, strict=True))
+    assert len(opened) <= most_opened

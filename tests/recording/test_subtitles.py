@@ -173,3 +173,46 @@ def test_subtitles_that_outlast_the_recording_are_reported(tmp_path, caplog):
     assert [line.speaker for line in scene.lines] == ["Ada", "Bo", None]
     assert "after the recording ends" in scene.warnings[0]
     assert caplog.messages == [f"{path}: {scene.warnings[0]}"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SRT.replace("3,000 -->", "3,000 –>"),
+        SRT.replace("-->", "→"),
+        SRT.replace("2\n00:00:03", "2 00:00:03"),
+        SRT.replace("\n2\n", "\n\ufeff2\n") + "\x1a",
+        SRT.replace("\n", "\n\n"),
+        SRT.removeprefix("1\n"),
+        SRT.replace("ADA:", "ADA V.O.:"),
+    ],
+)
+def test_an_edited_file_reads_as_the_clean_one(tmp_path, text):
+    assert [(line.speaker, line.text, line.start, line.end) for line in read(tmp_path, text)] == EXPECTED
+
+
+def test_times_that_a_translator_spaced_out_are_not_taken_for_speech(tmp_path):
+    with pytest.raises(InputError, match="line 7: cannot read the times"):
+        read(tmp_path, SRT.replace("00:00:03,000 -->", "00: 00: 03,000 ->"))
+
+
+def test_a_number_is_said_where_cues_have_none(tmp_path):
+    text = "00:00:01,000 --> 00:00:02,000\n42\n\n00:00:03,000 --> 00:00:04,000\nYes."
+    assert [line.text for line in read(tmp_path, text)] == ["42", "Yes."]
+
+
+def test_signs_and_notes_are_not_people(tmp_path):
+    lines = read(tmp_path, cues("SIGN 1: Exit", "Note: it rains.", "Note: it pours.", "NARRATOR: Later."))
+    assert [(line.kind, line.speaker, line.text) for line in lines] == [
+        ("sign", None, "Exit"),
+        ("speech", None, "Note: it rains."),
+        ("speech", None, "Note: it pours."),
+        ("speech", "Narrator", "Later."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("Zoe\u0308", "Zoë"), ("राम", "राम"), ("MAN ON TV", "Man on TV")]
+)
+def test_names_in_any_script(tmp_path, typed, name):
+    assert [line.speaker for line in read(tmp_path, cues(f"{typed}: Hello."))] == [name]

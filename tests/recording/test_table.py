@@ -114,3 +114,61 @@ def test_the_mmsa_layout(tmp_path):
     ]
     assert rows[1].file == tmp_path / "Raw" / "007" / "01.mp4"
     assert [scene.id for scene in table_script(tmp_path, rows).scenes] == ["-abc-01", "007-01"]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (CLEAN.replace("split\n", "split\n,(s),seconds,,-3 to 3,,,\n"), "line 2 is taken for a row of units"),
+        (CLEAN.replace("split\n", "split\n,-,-,,-,-,-,\n"), "line 2 is taken for a row of units"),
+        (CLEAN + ",,,Total,-1.5,1,0.67,\n", "line 4 is taken for a row of totals"),
+        (CLEAN + "TOTAL,0.5,61.5,,-1.5,1,0.67,\nMean:,,,,,0.5,,\n", "line 5 is taken for a row of totals"),
+        (CLEAN.replace("start,end", "Start (s),end_seconds"), ""),
+        (f"```csv\n{CLEAN}```\n", ""),
+    ],
+)
+def test_units_and_totals_are_not_utterances(tmp_path, caplog, text, warning):
+    assert load_table(table(tmp_path, text)) == ROWS
+    assert warning in caplog.text
+
+
+@pytest.mark.parametrize("last", ["Total", "Total,70,71", "Max,,,happy,1", "Mean,,,,-2"])
+def test_somebody_may_say_total(tmp_path, last):
+    assert load_table(table(tmp_path, CLEAN + last))[-1].text == last.split(",")[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("text,start (ms)\na,1500\n", "start is in ms"),
+        ("text,end\n,frames\na,1500\n", "line 2: end is in frames"),
+        ("text,video\na,#NAME?\n", "video '#NAME.' is a spreadsheet's error"),
+        ("text,start\na," + "9" * 400 + ":00\n", "is not a number"),
+    ],
+)
+def test_a_value_that_would_be_misread_is_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        load_table(table(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    "texts", [['"Hi," I said', "b"], ['"Open', "b", 'shut"'], ['"Open', "b"], ['"Hi"', 'a 12" single']]
+)
+def test_quotes_between_tabs_are_text_unless_a_spreadsheet_wrote_them(tmp_path, texts):
+    for written in (texts, ['"' + text.replace('"', '""') + '"' for text in texts]):
+        path = table(tmp_path, "text\tspeaker\n" + "".join(f"{text}\tAda\n" for text in written))
+        assert [(row.text, row.speaker) for row in load_table(path)] == [(text, "Ada") for text in texts]
+
+
+def test_a_cell_between_tabs_may_hold_a_line_break(tmp_path):
+    assert load_table(table(tmp_path, 'text\tend\n"a\nb"\t2\n')) == [Row(0, text="a b", end=2)]
+
+
+def test_the_guard_against_formulas_is_not_text(tmp_path):
+    assert [row.text for row in load_table(table(tmp_path, "text\n'- Yes\n'Tis\n"))] == ["- Yes", "'Tis"]
+
+
+def test_speakers_spelt_two_ways_are_pointed_out(tmp_path, caplog):
+    rows = load_table(table(tmp_path, "text,speaker\na,Zoë\nb,Zoe\u0308\nc,ZOË\n"))
+    assert [row.speaker for row in rows] == ["Zoë", "Zoë", "ZOË"]
+    assert "'Zoë' and 'ZOË' are taken for two people" in caplog.text

@@ -6,16 +6,21 @@ with length, a stopped run resumes, and a line gets the same numbers whoever ask
 
 import functools
 import math
+import threading
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from emanata import cache
+from emanata.pretrained.threads import thread_count
 from emanata.recording.faces.models import SHA256, face_models
 from emanata.recording.faces.tracking import Tracker
 from emanata.recording.media import Media, video_frames
 from emanata.recording.shots import CutFinder
+from emanata.recording.threads import thread_pool
 
 FACE_RATE = 12.5  # ticks a second
 BLOCK = 60.0
@@ -46,48 +51,61 @@ class Track:
 _PER_SIGHTING = [field.name for field in fields(Track)][2:]
 
 
-@dataclass(frozen=True)
-class Block:
-    cuts: list[float]
-    tracks: list[Track]
-
-
 def block_count(seconds: float) -> int:
     return math.ceil(seconds / BLOCK)
 
 
-def blocks(media: Media, start: float, end: float, *, faces: bool = True) -> Iterator[Block]:
-    """The blocks that cover a stretch of a video."""
+@contextmanager
+def watching(media: Media, *, faces: bool) -> Iterator[Iterator[list[float]]]:
+    """The cuts of each block. With threads to spare, watching begins at once, beside the caller's work."""
     digest, faces = cache.file_digest(media.path), faces and face_models() is not None
-    for index in range(int(start // BLOCK), block_count(min(end, media.duration))):
-        yield _block(media, digest, index, faces)
+    indices, unwanted = range(block_count(media.duration)), threading.Event()
+
+    def cuts(index: int) -> list[float]:
+        return _arrays(media, digest, index, faces, unwanted)["cuts"].tolist()
+
+    with thread_pool(thread_count()) as pool:
+        try:
+            yield pool.map(cuts, indices) if thread_count() > 1 else map(cuts, indices)
+        finally:
+            unwanted.set()
 
 
 def tracks_between(media: Media, start: float, end: float) -> list[Track]:
     """Every face seen in a stretch, cut to it."""
     if media.size is None or face_models() is None:
         return []
-    pieces = (track.between(start, end) for block in blocks(media, start, end) for track in block.tracks)
+    digest = cache.file_digest(media.path)
+    indices = range(int(start // BLOCK), block_count(min(end, media.duration)))
+    pieces = (track.between(start, end) for index in indices for track in _tracks(media, digest, index))
     return [piece for piece in pieces if len(piece.times)]
 
 
 @functools.lru_cache(maxsize=4)
-def _block(media: Media, digest: str, index: int, faces: bool) -> Block:
-    name = cache.key(digest, SETTINGS, index, faces)
-    arrays = cache.cached("footage", name, lambda: _watch(media, index * BLOCK, faces))
-    tracks = [
+def _tracks(media: Media, digest: str, index: int) -> list[Track]:
+    arrays = _arrays(media, digest, index, faces=True)
+    return [
         Track((index, number), look, *(arrays[name][arrays["track"] == number] for name in _PER_SIGHTING))
-        for number, look in enumerate(arrays.get("look", []))
+        for number, look in enumerate(arrays["look"])
     ]
-    return Block(arrays["cuts"].tolist(), tracks)
 
 
-def _watch(media: Media, start: float, faces: bool) -> cache.Arrays:
+def _arrays(
+    media: Media, digest: str, index: int, faces: bool, unwanted: threading.Event | None = None
+) -> cache.Arrays:
+    name = cache.key(digest, SETTINGS, index, faces)
+    return cache.cached("footage", name, lambda: _watch(media, index * BLOCK, faces, unwanted))
+
+
+def _watch(media: Media, start: float, faces: bool, unwanted: threading.Event | None) -> cache.Arrays:
     assert media.size is not None
     models = face_models() if faces else None
     tracker = Tracker(models) if models else None
     finder, cuts, scale = CutFinder(), [], 1.0
-    for time, image in video_frames(media, max(0.0, start - _OVERLAP), start + BLOCK, FACE_RATE):
+    threads = max(1, thread_count() // max(1, block_count(media.duration)))  # other blocks take the rest
+    for time, image in video_frames(media, max(0.0, start - _OVERLAP), start + BLOCK, FACE_RATE, threads):
+        if unwanted and unwanted.is_set():
+            raise CancelledError
         cut, scale = finder.is_cut(time, image), media.size[0] / image.shape[1]
         if time < start:
             continue

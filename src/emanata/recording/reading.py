@@ -1,6 +1,7 @@
 """A recording into a scene: words, speakers, shots, faces."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 
 from emanata.errors import InputError
@@ -8,11 +9,12 @@ from emanata.progress import track
 from emanata.recording import footage, subtitles
 from emanata.recording.faces.models import face_models
 from emanata.recording.faces.speaking import link_faces
-from emanata.recording.media import SUFFIXES, Media, probe
+from emanata.recording.media import SUFFIXES, Media, Sound, probe
 from emanata.recording.options import RecordingOptions
 from emanata.recording.panels import place_lines, save_key_frames, shot_panels
 from emanata.recording.speech.lines import subtitled_lines, transcribed_lines
 from emanata.recording.speech.transcription import Transcriber
+from emanata.recording.threads import one_thread_a_call
 from emanata.script import Scene
 
 log = logging.getLogger(__name__)
@@ -37,13 +39,19 @@ def transcript_files(source: Path, options: RecordingOptions) -> list[Path]:
     return [path for path in paths if path.is_file()][:1]
 
 
+@one_thread_a_call()
 def read_recording(source: Path, options: RecordingOptions, frames_dir: Path | None = None) -> Scene:
     """The scene of a video or audio file. Key frames are saved into `frames_dir`, if it is given."""
     media = probe(source)
     scene = media.scene([])
-    _listen(scene, media, options)
-    if media.size:
-        _watch(scene, media, options.faces)
+    if media.size is None:
+        _listen(scene, media, options)
+    else:
+        with footage.watching(media, faces=options.faces) as cuts:
+            _listen(scene, media, options)
+            _add_shots(scene, media, cuts)
+        if options.faces and face_models():
+            link_faces(media, scene.dialogue)
         if frames_dir:
             save_key_frames(media, scene.panels, frames_dir)
     for warning in scene.warnings:
@@ -53,21 +61,20 @@ def read_recording(source: Path, options: RecordingOptions, frames_dir: Path | N
 
 def _listen(scene: Scene, media: Media, options: RecordingOptions) -> None:
     transcriber = Transcriber(options.speech_model, options.language)
-    if files := transcript_files(media.path, options):
-        scene.lines = subtitled_lines(media, files[0], transcriber, options)
-        if late := sum((line.start or 0) >= media.duration for line in scene.lines):
-            scene.warnings.append(f"{late} lines of {files[0].name} start after the recording ends")
-    else:
-        if options.transcripts and options.transcripts.is_file():
-            scene.warnings.append(f"{options.transcripts.name} was not used; a recording takes SRT or VTT")
-        scene.lines = transcribed_lines(media, transcriber, options) if media.has_audio else []
+    with Sound(media) as sound:
+        if files := transcript_files(media.path, options):
+            scene.lines = subtitled_lines(sound, files[0], transcriber, options)
+            if late := sum((line.start or 0) >= media.duration for line in scene.lines):
+                scene.warnings.append(f"{late} lines of {files[0].name} start after the recording ends")
+        else:
+            if options.transcripts and options.transcripts.is_file():
+                unused = options.transcripts.name
+                scene.warnings.append(f"{unused} was not used; a recording takes SRT or VTT")
+            scene.lines = transcribed_lines(sound, transcriber, options)
     scene.language = transcriber.language
 
 
-def _watch(scene: Scene, media: Media, faces: bool) -> None:
-    blocks = footage.blocks(media, 0, media.duration, faces=faces)
-    shown = track(blocks, f"Watching {media.path.name}", footage.block_count(media.duration), "min")
-    scene.panels = shot_panels([cut for block in shown for cut in block.cuts], media.duration)
+def _add_shots(scene: Scene, media: Media, cuts: Iterable[list[float]]) -> None:
+    blocks = track(cuts, f"Watching {media.path.name}", footage.block_count(media.duration), "min")
+    scene.panels = shot_panels([cut for block in blocks for cut in block], media.duration)
     place_lines(scene.lines, scene.panels)
-    if faces and face_models():
-        link_faces(media, scene.dialogue)

@@ -9,7 +9,7 @@ from emanata.recording import footage
 from emanata.recording.faces.series import SMOOTHING, STYLE_SIZE, FaceSeries, face_series, style_code
 from emanata.recording.faces.speaking import speaking_tracks, tracks_at
 from emanata.recording.footage import FACE_RATE, tracks_between
-from emanata.recording.media import SAMPLE_RATE, Media, probe, read_audio
+from emanata.recording.media import SAMPLE_RATE, Sound, probe
 from emanata.recording.prosody import PROSODY_RATE, Prosody, measure_prosody
 from emanata.script import Line, Scene
 
@@ -52,20 +52,23 @@ def line_signals(
     A line's face is the one that the script records. Where the scene records none at all, as with a
     clip table, the speaking face is found here.
     """
-    media = probe(scene.source) if scene.kind == "recording" and (voice or face) else None
+    if scene.kind != "recording" or not (voice or face):
+        yield from (Signals() for _ in lines)
+        return
     faces_known = any(line.face for line in scene.lines)
-    for line in lines:
-        yield _signals(media, line, voice, face, faces_known) if media else Signals()
+    with Sound(probe(scene.source)) as sound:
+        for line in lines:
+            yield _signals(sound, line, voice, face, faces_known)
 
 
-def _signals(media: Media, line: Line, voice: bool, face: bool, faces_known: bool) -> Signals:
-    start, end = media.span(line)
-    audio = read_audio(media, start, end) if voice and media.has_audio else None
+def _signals(sound: Sound, line: Line, voice: bool, face: bool, faces_known: bool) -> Signals:
+    start, end = sound.media.span(line)
+    audio = sound.read(start, end) if voice else None
     series = None
     if face and line.face:
-        series = face_series(tracks_at(line.face, tracks_between(media, start, end)))
+        series = face_series(tracks_at(line.face, tracks_between(sound.media, start, end)))
     elif face and not faces_known and "face" not in line.corrected:
-        series = face_series(speaking_tracks(media, start, end, spoken=bool(line.text)))
+        series = face_series(speaking_tracks(sound, start, end, spoken=bool(line.text)))
     if audio is None or not audio.any():
         return Signals(face=series)
     return Signals(audio, measure_prosody(audio), series)

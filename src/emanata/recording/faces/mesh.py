@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from emanata.recording.faces.detection import MARGIN, Region
 from emanata.recording.faces.models import FaceModels
@@ -59,9 +58,9 @@ def measure_face(models: FaceModels, image: np.ndarray, region: Region) -> Measu
         region=region,
         box=np.concatenate([points[:, :2].min(axis=0), points[:, :2].max(axis=0)]),
         expression=models.blendshapes(chosen[:, :2])[0],
-        rotation=turn.as_euler("xyz"),
+        rotation=_angles(turn),
         position=np.array([centre[0], centre[1], scale * FACE_WIDTH]),
-        landmarks=turn.apply(chosen - centre, inverse=True) / (scale * FACE_WIDTH),
+        landmarks=(chosen - centre) @ turn / (scale * FACE_WIDTH),
     )
 
 
@@ -81,11 +80,20 @@ def _region_around(points: np.ndarray) -> Region:
     return Region(x, y, MARGIN * (high - low).max(), math.atan2(down, across))
 
 
-def _pose(
-    neutral: np.ndarray, seen: np.ndarray
-) -> tuple["scipy.spatial.transform.Rotation", np.ndarray, float]:
-    """The rotation, centre and scale that best lay the neutral face on the one seen."""
+def _pose(neutral: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """The rotation matrix, centre and scale that best lay the neutral face on the one seen (Kabsch).
+
+    SciPy's `Rotation` gives the same, but takes a twentieth of the time spent on a face to check its input.
+    """
     centre = seen.mean(axis=0)
     neutral, seen = neutral - neutral.mean(axis=0), seen - centre
-    turn = scipy.spatial.transform.Rotation.align_vectors(seen, neutral)[0]
-    return turn, centre, float(np.sum(turn.apply(neutral) * seen) / np.sum(neutral**2))
+    left, _, right = np.linalg.svd(seen.T @ neutral)
+    left[:, -1] *= np.sign(np.linalg.det(left @ right))  # never a mirror image
+    turn = left @ right
+    return turn, centre, float(np.sum(neutral @ turn.T * seen) / np.sum(neutral**2))
+
+
+def _angles(turn: np.ndarray) -> np.ndarray:
+    """About x, then y, then z."""
+    yaw = math.atan2(-turn[2, 0], math.hypot(turn[0, 0], turn[1, 0]))
+    return np.array([math.atan2(turn[2, 1], turn[2, 2]), yaw, math.atan2(turn[1, 0], turn[0, 0])])

@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import threading
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,6 @@ import numpy as np
 
 from emanata.errors import ModelError
 from emanata.pretrained import download_file
-from emanata.pretrained.threads import thread_count
 
 log = logging.getLogger(__name__)
 
@@ -24,15 +24,14 @@ URL = (
 SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
 
 
-class Network:
-    """A LiteRT model with one input, called without the batch axis."""
+class Network(threading.local):
+    """A LiteRT model with one input, called without the batch axis. Each thread gets its own interpreter."""
 
     def __init__(self, content: bytes) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
-        with _native_log_hidden():
-            self._interpreter = Interpreter(model_content=content, num_threads=thread_count())
-            self._interpreter.allocate_tensors()
+        self._interpreter = Interpreter(model_content=content, num_threads=1)
+        self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]["index"]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
@@ -63,7 +62,7 @@ def face_models() -> FaceModels | None:
 
 def _load(path: Path) -> FaceModels:
     try:
-        with zipfile.ZipFile(path) as bundle:
+        with zipfile.ZipFile(path) as bundle, _native_log_hidden():
             return FaceModels(
                 Network(bundle.read("face_detector.tflite")),
                 Network(bundle.read("face_landmarks_detector.tflite")),
@@ -82,7 +81,7 @@ def _neutral_face(message: bytes) -> np.ndarray:
 
 @contextmanager
 def _native_log_hidden() -> Iterator[None]:
-    """LiteRT announces its CPU delegate on standard error and has no setting against it."""
+    """LiteRT announces its CPU delegate on standard error, once, and has no setting against it."""
     saved = os.dup(2)
     with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)

@@ -22,7 +22,7 @@ from emanata.recording.faces.synchrony import (
     vowel_loudness,
 )
 from emanata.recording.footage import Track, tracks_between
-from emanata.recording.media import Media
+from emanata.recording.media import Media, Sound
 from emanata.script import Face, Line
 
 IN_VIEW = 1.0  # log-odds that the most prominent face is the speaker, unless it is someone else's
@@ -41,9 +41,11 @@ def link_faces(media: Media, lines: Sequence[Line]) -> None:
     """Set `face` on each line that a face in view speaks."""
     gallery = FaceGallery()
     candidates = []
-    for line in progress(lines, "Matching faces to voices", unit="line"):
-        start, end = media.span(line)
-        candidates.append(_candidates(media, gallery.by_face(tracks_between(media, start, end)), start, end))
+    with Sound(media) as sound:
+        for line in progress(lines, "Matching faces to voices", unit="line"):
+            start, end = media.span(line)
+            faces_seen = gallery.by_face(tracks_between(media, start, end))
+            candidates.append(_candidates(sound, faces_seen, start, end))
     totals: dict[int, dict[str | None, np.ndarray]] = defaultdict(lambda: defaultdict(_no_evidence))
     for line, faces in zip(lines, candidates, strict=True):
         for one in faces:
@@ -54,10 +56,10 @@ def link_faces(media: Media, lines: Sequence[Line]) -> None:
         )
 
 
-def speaking_tracks(media: Media, start: float, end: float, *, spoken: bool) -> list[Track]:
+def speaking_tracks(sound: Sound, start: float, end: float, *, spoken: bool) -> list[Track]:
     """The face of one stretch taken alone. Where nothing is `spoken`, that is the prominent one."""
-    faces = FaceGallery().by_face(tracks_between(media, start, end))
-    candidates = _candidates(media, faces, start, end, spoken)
+    faces = FaceGallery().by_face(tracks_between(sound.media, start, end))
+    candidates = _candidates(sound, faces, start, end, spoken)
     chosen = _choose(
         candidates, [IN_VIEW + one.prominence + _at_any_delay(one.evidence) for one in candidates]
     )
@@ -91,10 +93,10 @@ def tracks_at(face: Face, tracks: list[Track]) -> list[Track]:
 
 
 def _candidates(
-    media: Media, faces: dict[int, list[Track]], start: float, end: float, spoken: bool = True
+    sound: Sound, faces: dict[int, list[Track]], start: float, end: float, spoken: bool = True
 ) -> list[_Candidate]:
     judged = {number for number, tracks in faces.items() if spoken and shows_syllables(tracks)}
-    loudness = vowel_loudness(media, start, end) if judged else None
+    loudness = vowel_loudness(sound, start, end) if judged else None
     exposure = {number: sum(t.position[:, 2].sum() for t in tracks) for number, tracks in faces.items()}
     return [
         _Candidate(

@@ -9,7 +9,7 @@ import scipy
 from emanata.recording.faces.mesh import LANDMARKS
 from emanata.recording.faces.series import FaceSeries, face_series
 from emanata.recording.footage import FACE_RATE, Track
-from emanata.recording.media import SAMPLE_RATE, Media, read_audio
+from emanata.recording.media import SAMPLE_RATE, Sound
 from emanata.recording.prosody import PROSODY_RATE, band_power
 
 # Seconds by which the sound may trail the picture. Lips lead the voice, and files are often a little off.
@@ -32,10 +32,10 @@ class Loudness:
     values: np.ndarray
 
 
-def vowel_loudness(media: Media, start: float, end: float) -> Loudness | None:
+def vowel_loudness(sound: Sound, start: float, end: float) -> Loudness | None:
     """Around a line, wide enough for any of `DELAYS`. `None` where there is no sound."""
     start = max(0.0, start + DELAYS[0])
-    audio = read_audio(media, start, end + DELAYS[-1]) if media.has_audio else np.zeros(0)
+    audio = sound.read(start, end + DELAYS[-1])
     if len(audio) < SAMPLE_RATE // 10 or not audio.any():
         return None
     power = band_power(audio, *VOWEL_BAND)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from emanata.errors import ModelError
 from emanata.progress import track
-from emanata.recording.media import Media, read_audio
+from emanata.recording.media import Sound
 from emanata.recording.options import RecordingOptions
 from emanata.recording.speech.activity import speech_spans
 from emanata.recording.speech.sentences import ends_sentence, join_phrases, split_phrases
@@ -24,10 +24,10 @@ log = logging.getLogger(__name__)
 LONGEST_HEARD = 30.0  # seconds of a subtitle that are listened to
 
 
-def transcribed_lines(media: Media, transcriber: Transcriber, options: RecordingOptions) -> list[Line]:
-    phrases, voices = [], []
+def transcribed_lines(sound: Sound, transcriber: Transcriber, options: RecordingOptions) -> list[Line]:
+    media, phrases, voices = sound.media, [], []
     with track(None, f"Listening to {media.path.name}", round(media.duration), "s") as bar:
-        for stretch, words in transcriber.transcribe(media, 0, media.duration):
+        for stretch, words in transcriber.transcribe(sound, 0, media.duration):
             for phrase, part in split_phrases(stretch, words):
                 phrases.append(phrase)
                 complete = ends_sentence(phrase[-1].text)
@@ -38,19 +38,19 @@ def transcribed_lines(media: Media, transcriber: Transcriber, options: Recording
 
 
 def subtitled_lines(
-    media: Media, path: Path, transcriber: Transcriber, options: RecordingOptions
+    sound: Sound, path: Path, transcriber: Transcriber, options: RecordingOptions
 ) -> list[Line]:
     """Tags name the speakers. An untagged line goes to the speaker whose voice it has."""
     lines = read_subtitles(path, options.cast)
     spoken = [line for line in lines if line.kind == "speech"]
-    if not media.has_audio or not spoken:
+    if not sound.media.has_audio or not spoken:
         return lines
     try:
-        transcriber.find_language(media, spoken[0].start or 0.0)
+        transcriber.find_language(sound, spoken[0].start or 0.0)
     except ModelError as error:
-        log.warning("%s: the language is left unknown: %s", media.path, error)
+        log.warning("%s: the language is left unknown: %s", sound.media.path, error)
     if not all(line.speaker for line in spoken):
-        voices = {line.id: _voice(media, line) for line in track(spoken, "Telling voices apart", unit="line")}
+        voices = {line.id: _voice(sound, line) for line in track(spoken, "Telling voices apart", unit="line")}
         heard = [line for line in spoken if voices[line.id]]
         found = [voice for voice in voices.values() if voice]
         tags = [line.speaker for line in heard]
@@ -60,10 +60,10 @@ def subtitled_lines(
     return lines
 
 
-def _voice(media: Media, line: Line) -> Voice | None:
-    start, end = media.span(line)
+def _voice(sound: Sound, line: Line) -> Voice | None:
+    start, end = sound.media.span(line)
     end = min(end, start + LONGEST_HEARD)
-    audio = read_audio(media, start, end)
+    audio = sound.read(start, end)
     if spans := speech_spans(audio):  # a subtitle stays up after its speaker has finished
         audio = audio[spans[0][0] : spans[-1][1]]
     return Voice(voiceprints(audio), start, end, ends_sentence(line.text)) if audio.any() else None

@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
-from emanata.recording.media import SAMPLE_RATE, Media
+from emanata.pretrained.threads import thread_count
+from emanata.recording.media import SAMPLE_RATE, Sound
 from emanata.recording.speech.activity import Stretch, speech_stretches
 from emanata.recording.speech.whisper import Heard, language_code, recognise
+from emanata.recording.threads import side_by_side
 
 WINDOW = 29 * SAMPLE_RATE
 SURE_OF_LANGUAGE = 0.8
 WORTH_A_SECOND_TRY = 1.0  # seconds of voice that got no words
+WORTH_SHARING = 90.0  # seconds of sound; less is heard a window at a time, by every thread together
 
 
 class Transcriber:
@@ -27,28 +31,38 @@ class Transcriber:
     def language(self) -> str | None:
         return self._language or max(self._votes, key=self._votes.__getitem__, default=None)
 
-    def transcribe(self, media: Media, start: float, end: float) -> Iterator[tuple[Stretch, list[Heard]]]:
+    def transcribe(self, sound: Sound, start: float, end: float) -> Iterator[tuple[Stretch, list[Heard]]]:
         """Each stretch of speech with its words, timed from the start of the recording."""
-        for window in _windows(speech_stretches(media, start, end)):
-            for stretch, words in zip(window, self._hear(window), strict=True):
-                # Whisper at times skips a whole sentence, most often one that repeats the last.
-                if not words and len(window) > 1 and stretch.end - stretch.start > WORTH_A_SECOND_TRY:
-                    words = self._hear([stretch])[0]
-                if words:
-                    yield stretch, words
+        at_once = thread_count() if end - start > WORTH_SHARING else 1
+        windows = _windows(speech_stretches(sound, start, end))
+        # Until the language is clear, each window depends on those before it.
+        while self._language is None and (window := next(windows, None)):
+            yield from self._worded(window, at_once)
+        yield from chain.from_iterable(side_by_side(partial(self._worded, at_once=at_once), windows, at_once))
 
-    def find_language(self, media: Media, start: float) -> None:
+    def find_language(self, sound: Sound, start: float) -> None:
         """Listen to the first speech after `start`, for when the words are known already."""
         if self._language is None:
-            for window in islice(_windows(speech_stretches(media, start, media.duration)), 1):
-                self._hear(window)
+            for window in islice(_windows(speech_stretches(sound, start, sound.media.duration)), 1):
+                self._hear(window, at_once=1)
 
-    def _hear(self, window: list[Stretch]) -> list[list[Heard]]:
-        found = recognise(np.concatenate([part.audio for part in window]), self._model, self._language)
-        self._votes[found.language] += len(found.words)
-        self._votes = +self._votes
-        if found.words and found.language_probability > SURE_OF_LANGUAGE:
-            self._language = found.language
+    def _worded(self, window: list[Stretch], at_once: int) -> list[tuple[Stretch, list[Heard]]]:
+        worded = []
+        for stretch, words in zip(window, self._hear(window, at_once), strict=True):
+            # Whisper at times skips a whole sentence, most often one that repeats the last.
+            if not words and len(window) > 1 and stretch.end - stretch.start > WORTH_A_SECOND_TRY:
+                words = self._hear([stretch], at_once)[0]
+            if words:
+                worded.append((stretch, words))
+        return worded
+
+    def _hear(self, window: list[Stretch], at_once: int) -> list[list[Heard]]:
+        audio = np.concatenate([part.audio for part in window])
+        found = recognise(audio, self._model, self._language, at_once)
+        if self._language is None and found.words:
+            self._votes[found.language] += len(found.words)
+            if found.language_probability > SURE_OF_LANGUAGE:
+                self._language = found.language
         return _share_out(found.words, window)
 
 

@@ -2,6 +2,8 @@
 
 import functools
 import hashlib
+import logging
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,8 @@ from emanata.pretrained.download import TRANSFORMERS_FILES
 from emanata.pretrained.threads import thread_count
 from emanata.recording.media import SAMPLE_RATE
 
+log = logging.getLogger(__name__)
+
 SIZES = {name: f"openai/whisper-{name}" for name in ("tiny", "base", "small", "medium")}
 SIZES |= {f"{name}.en": f"{repository}.en" for name, repository in SIZES.items()}
 SIZES |= {"large": "openai/whisper-large-v3", "turbo": "openai/whisper-large-v3-turbo"}
@@ -24,6 +28,7 @@ SIZES |= {name: f"openai/whisper-{name}" for name in ("large-v2", "large-v3", "l
 _ENGLISH_ODDS = 10
 _LOOPING = 2.4  # text that compresses by more than this is the decoder repeating itself
 _VERSION = 2
+_LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -43,11 +48,12 @@ class Recognition:
     language_probability: float
 
 
-def recognise(audio: np.ndarray, model: str, language: str | None) -> Recognition:
-    """The words in at most 30 seconds of speech."""
-    folder = model_folder(model)
-    name = cache.key(_digest(audio), cache.file_digest(folder / WEIGHTS), language, _VERSION)
-    found = cache.cached("words", name, lambda: _recognise(load_whisper(folder), audio, language))
+def recognise(audio: np.ndarray, model: str, language: str | None, at_once: int = 1) -> Recognition:
+    """The words in at most 30 seconds of speech. `at_once` threads may be calling, and share the cores."""
+    with _LOADING:
+        folder = model_folder(model)
+        name = cache.key(_digest(audio), cache.file_digest(folder / WEIGHTS), language, _VERSION)
+    found = cache.cached("words", name, lambda: _recognise(load_whisper(folder, at_once), audio, language))
     rows = zip(found["text"].tolist(), found["numbers"].tolist(), strict=True)
     words = [Heard(text, *numbers) for text, numbers in rows]
     return Recognition(words, str(found["language"]), float(found["language_probability"]))
@@ -75,12 +81,28 @@ def model_folder(name: str) -> Path:
     return converted(source, name, ("tokenizer.json", "preprocessor_config.json"))
 
 
+def load_whisper(folder: Path, at_once: int = 1) -> Any:
+    """The model on a GPU if CTranslate2 finds one that works, and otherwise on the processor."""
+    with _LOADING:
+        return _loaded(folder, at_once)
+
+
 @functools.lru_cache(maxsize=1)
-def load_whisper(folder: Path) -> Any:
+def _loaded(folder: Path, at_once: int) -> Any:
+    from ctranslate2 import get_cuda_device_count
     from faster_whisper import WhisperModel
 
+    if get_cuda_device_count():
+        try:
+            model = WhisperModel(str(folder), device="cuda", compute_type="auto")
+            # NVIDIA's libraries are loaded at first use, and a driver alone does not bring them.
+            model.encode(model.feature_extractor(np.zeros(SAMPLE_RATE, np.float32)))
+            return model
+        except (RuntimeError, ValueError) as error:
+            log.warning("Listening on the processor, as the GPU cannot be used: %s", error)
     try:
-        return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=thread_count())
+        threads = max(1, thread_count() // at_once)
+        return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads, num_workers=at_once)
     except (RuntimeError, ValueError) as error:
         raise ModelError(f"could not load the speech model in {folder} ({error})") from error
 

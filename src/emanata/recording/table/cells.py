@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from typing import Literal
 
 from emanata.script import Emotion
@@ -19,16 +20,28 @@ _SPELLINGS: dict[Label, str] = {
 }
 LABELS: dict[str, Label] = {word: label for label, words in _SPELLINGS.items() for word in words.split()}
 
+SECONDS = re.compile(r"s|secs?\.?|seconds?|(h+:)?m+:s+(\.\w+)?", re.IGNORECASE)
+TIME_UNIT = re.compile(rf"{SECONDS.pattern}|ms|msecs?|milliseconds?|mins?|minutes?|frames?|samples?", re.I)
+
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(["valid", "val", "validation", "dev"], "valid")
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—", "?"}
+_FORMULA_ERRORS = {"#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#DIV/0!"}
+_FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")  # as `emanata export` writes it
 _THOUSANDS = re.compile(r"[1-9]\d?,\d{3}")
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]\d(?:[.,]\d+)?)")
 
 
 def is_unknown(cell: str) -> bool:
     return cell.casefold() in _UNKNOWN and cell not in ("Na", "Nan")  # those are names
+
+
+def words(cell: str) -> str:
+    """Text or a name, on one row."""
+    if cell in _FORMULA_ERRORS:
+        raise ValueError("is a spreadsheet's error; it takes a cell that starts with - or = for a formula")
+    return " ".join(unicodedata.normalize("NFC", _FORMULA_GUARD.sub("", cell)).split())
 
 
 def number(cell: str) -> float:

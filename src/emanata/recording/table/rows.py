@@ -1,16 +1,22 @@
 """A clip table's rows, typed and checked."""
 
+import logging
 import os
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from operator import not_
 from pathlib import Path
 from typing import TypeVar
 
 from emanata.errors import InputError
 from emanata.recording.table import cells
+from emanata.recording.table.margins import without_margins
 from emanata.recording.table.sheet import SheetRow, read_sheet
 from emanata.script import EMOTIONS, Emotion
+
+log = logging.getLogger(__name__)
 
 MMSA_TABLE, MMSA_CLIPS = "label.csv", "Raw"
 
@@ -22,7 +28,7 @@ _Value = TypeVar("_Value")
 @dataclass
 class Row:
     number: int
-    """From 0, not counting the header or blank rows."""
+    """From 0, not counting the header, blank rows, units or totals."""
     file: Path | None = None
     text: str | None = None
     start: float | None = None
@@ -54,6 +60,7 @@ def load_table(path: Path, *, labels: bool = True) -> list[Row]:
     """Every row, or an `InputError` that lists each bad one. `labels=False` skips labels and split."""
     table = table_file(path)
     columns, sheet = read_sheet(table)
+    sheet = without_margins(table, sheet)
     if "file" not in columns and {"video_id", "clip_id"} <= set(columns):
         has_clips = (table.parent / MMSA_CLIPS).is_dir()
         for row in sheet:
@@ -65,6 +72,7 @@ def load_table(path: Path, *, labels: bool = True) -> list[Row]:
         if reader.faults:
             faults.append(f"row {number} (line {source.line}): {'; '.join(reader.faults)}")
     refuse_rows(path, faults)
+    _warn_of_respelt_speakers(path, rows)
     return rows
 
 
@@ -73,6 +81,16 @@ def refuse_rows(path: Path, faults: list[str]) -> None:
         raise InputError(path, "\n  ".join([f"{len(faults)} rows cannot be used:", *faults]))
     if faults:
         raise InputError(path, faults[0])
+
+
+def _warn_of_respelt_speakers(path: Path, rows: list[Row]) -> None:
+    """They are not joined, since corpora have ids that differ only in case."""
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(row.speaker for row in rows if row.speaker):
+        first = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if first != name:
+            log.warning("%s: the speakers %r and %r are taken for two people", path, first, name)
+            return
 
 
 def _rename_mmsa(row: dict[str, str], has_clips: bool) -> None:
@@ -94,11 +112,11 @@ class _RowReader:
         row = Row(
             number,
             file=self._read("file", self._file),
-            text=" ".join(self._cells.get("text", "").replace("\0", "").split()) or None,
+            text=self._read("text", cells.words, is_unknown=not_) or None,
             start=self._read("start", self._seconds),
             end=self._read("end", self._seconds),
-            speaker=self._read("speaker", str),
-            video=self._read("video", str),
+            speaker=self._read("speaker", cells.words),
+            video=self._read("video", cells.words),
             extra={name: cell for name, cell in self._cells.items() if name and name not in _COLUMNS},
         )
         if row.start is not None and row.end is not None and row.end < row.start:
@@ -111,10 +129,15 @@ class _RowReader:
             row.emotions = {name: value for name, value in found.items() if value is not None}
         return row
 
-    def _read(self, column: str, parse: Callable[[str], _Value]) -> _Value | None:
+    def _read(
+        self,
+        column: str,
+        parse: Callable[[str], _Value],
+        is_unknown: Callable[[str], bool] = cells.is_unknown,
+    ) -> _Value | None:
         cell = self._cells.get(column, "")
         try:
-            return None if cells.is_unknown(cell) else parse(cell)
+            return None if is_unknown(cell) else parse(cell)
         except ValueError as error:
             self.faults.append(f"{column} {cell[:200]!r} {error}")
             return None

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from emanata.errors import InputError
 from emanata.progress import track
-from emanata.recording.media import Media, probe
+from emanata.recording.media import Media, Sound, probe
 from emanata.recording.options import RecordingOptions
 from emanata.recording.speech.sentences import spoken_line
 from emanata.recording.speech.transcription import Transcriber
 from emanata.recording.speech.whisper import language_code
 from emanata.recording.table.rows import Row, refuse_rows, table_file
+from emanata.recording.threads import one_thread_a_call
 from emanata.script import Line, Scene, Script
 
 log = logging.getLogger(__name__)
@@ -64,12 +65,14 @@ def _line(row: Row) -> Line:
     )
 
 
+@one_thread_a_call()
 def transcribe_rows(scene: Scene, options: RecordingOptions) -> None:
     """Give words, in place, to the lines of a table's recording that have none."""
     media, transcriber = probe(scene.source), Transcriber(options.speech_model, options.language)
-    for line in track(scene.lines, f"Listening to {media.path.name}", unit="row"):
-        if not line.text and media.has_audio:
-            found = transcriber.transcribe(media, *media.span(line))
+    unwritten = [line for line in scene.lines if not line.text]
+    with Sound(media) as sound:
+        for line in track(unwritten, f"Listening to {media.path.name}", unit="row"):
+            found = transcriber.transcribe(sound, *media.span(line))
             if words := [word for _, words in found for word in words]:
                 spoken = spoken_line(line.id, line.speaker, words)
                 line.text, line.words, line.confidence = spoken.text, spoken.words, spoken.confidence

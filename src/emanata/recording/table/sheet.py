@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,10 +11,16 @@ from statistics import multimode
 
 from emanata.errors import InputError
 from emanata.files import read_text
-from emanata.recording.table.cells import LABELS
+from emanata.recording.table.cells import LABELS, SECONDS, TIME_UNIT
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 20  # lines
+MAX_LINES = 500_000
+MAX_LINE_CHARACTERS = 1_000_000
+
+_TIME_WITH_UNIT = re.compile(r"(start|end)[_(\[]+(?:in_)?(.+?)[)\]]?")
+_TAB_CELL = r'(?: *"(?:[^"]++|"")*+" *|[^"\t\n]*+)'
+_WELL_QUOTED = re.compile(rf"{_TAB_CELL}(?:[\t\n]{_TAB_CELL})*+")
 
 
 @dataclass(frozen=True)
@@ -28,11 +35,14 @@ class SheetRow:
 
 def read_sheet(path: Path) -> tuple[list[str], list[SheetRow]]:
     """The column names, in lower case, and the rows that are not blank."""
-    lines = io.StringIO(read_text(path)).readlines()
+    lines = _lines(path)
     top, separator, columns = _header(path, lines)
     for name, count in Counter(filter(None, columns)).items():
         if count > 1:
             raise InputError(path, f"{count} columns are named {name!r}")
+    for time in filter(None, map(_TIME_WITH_UNIT.fullmatch, columns)):
+        if TIME_UNIT.fullmatch(time[2]) and time[1] not in columns:
+            raise InputError(path, f"{time[1]} is in {time[2]}; give it in seconds")
     records = [
         (line, cells)
         for line, cells in _records(path, lines, top + 1, separator)
@@ -49,9 +59,23 @@ def read_sheet(path: Path) -> tuple[list[str], list[SheetRow]]:
     return columns, rows
 
 
+def _lines(path: Path) -> list[str]:
+    text = read_text(path)
+    if (count := text.count("\n")) > MAX_LINES:
+        raise InputError(path, f"the table has {count:,} lines; the limit is {MAX_LINES:,}")
+    lines = io.StringIO(text).readlines()
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise InputError(
+                path, f"line {number} is longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
+            )
+    return lines
+
+
 def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    separators = "\t" + SEPARATORS if path.suffix.lower() == ".tsv" else SEPARATORS
     for top, line in enumerate(lines[:HEADER_WITHIN]):
-        for separator in sorted(SEPARATORS, key=lambda separator: -line.count(separator)):
+        for separator in sorted(separators, key=lambda separator: -line.count(separator)):
             cells = next(csv.reader([line[:65536]], delimiter=separator, skipinitialspace=True))
             columns = list(map(_column_name, cells))
             if "file" in columns or "text" in columns:
@@ -61,10 +85,24 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 def _column_name(cell: str) -> str:
     name = "_".join(cell.casefold().split())
+    if (time := _TIME_WITH_UNIT.fullmatch(name)) and SECONDS.fullmatch(time[2]):
+        return time[1]
     return LABELS[name] if LABELS.get(name, "neutral") != "neutral" else name
 
 
+def _quotes_are_text(lines: list[str]) -> bool:
+    """Many programs write tabs between cells and quote nothing. Spreadsheets double each quote in a cell."""
+    if all(map(_WELL_QUOTED.fullmatch, lines)):
+        return False
+    is_even = len({line.count("\t") for line in lines if line.strip()}) == 1
+    return is_even or not _WELL_QUOTED.fullmatch("".join(lines))  # else a cell holds a line break
+
+
 def _records(path: Path, lines: list[str], skip: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    if separator == "\t" and _quotes_are_text(lines[skip - 1 :]):
+        for number, line in enumerate(lines[skip:], skip + 1):
+            yield number, [cell.strip() for cell in line.split("\t")]
+        return
     # Read loosely, an unclosed quote swallows the rows below it. Read strictly, `"Hi," I said` is an error.
     reader = csv.reader(lines[skip:], delimiter=separator, skipinitialspace=True)
     first = skip

@@ -1,0 +1,55 @@
+"""The `Name:` before a line, as far as comic transcripts and subtitles agree on it."""
+
+import re
+
+from emanata.script.model import LineKind
+
+ASIDE = r"(?:\([^()]*\)|\[[^\[\]]*\])"
+
+_MANNER = re.compile(
+    r", (\w+ing|\w+ly|to|off)\b.*|, [a-z]+$|[ /](O\.[SP]\.|V\.O\.|CONT'D)$|/(?i:off|op)$"
+    r"| (says|said|asks|replies|thinks|shouts|yells|whispers)$"
+)
+# What may follow the word itself: `Sign 2`, `Sign on the door`, `Sign reads`.
+_WHICH = r"(?: ?#?\d+| [a-z])?(?: (?:on|in|at|above|over|below|under|between) .*)?(?: reads| reading)?"
+_KINDS: dict[LineKind, re.Pattern[str]] = {
+    "narration": re.compile(r"(?:narrator|narration|caption|cap)(?: ?#?\d+)?", re.IGNORECASE),
+    "sound": re.compile(r"(?:sfx|fx|sound effects?)(?: ?#?\d+)?", re.IGNORECASE),
+    "sign": re.compile(rf"(?:sign|label|poster|banner|billboard|placard|headline){_WHICH}", re.IGNORECASE),
+}
+_REMARK = re.compile(rf"(?:(?:\w+['’]s |foot)?notes?|text|n\.?b\.?|t/n|todo){_WHICH}", re.IGNORECASE)
+
+
+def name_in(tag: str) -> str:
+    """`Ada (whispering)`, `Ada, whispering` and `Ada V.O.` are Ada."""
+    name = " ".join(re.sub(ASIDE, " ", tag).split()) or tag.strip("()[] ")
+    return _MANNER.sub("", name).strip(" *_")
+
+
+def kind_of(name: str) -> LineKind:
+    """The kind of line that a name heads: `Caption`, `SFX` and `Sign 2` are not people."""
+    return next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(name)), "speech")
+
+
+def is_remark(name: str) -> bool:
+    """Whether this is a word such as `Note`, which names nobody and leaves the kind of line open."""
+    return bool(_REMARK.fullmatch(name))
+
+
+def is_cased(name: str) -> bool:
+    return not name.isupper() and not name.islower()
+
+
+def cased(name: str) -> str:
+    """ADA and ada as Ada; TV as it is."""
+    if is_cased(name):
+        return name
+
+    def word(found: re.Match[str]) -> str:
+        text = found[0].lower()
+        if found.start() and text in ("and", "at", "from", "in", "of", "on", "the", "with"):
+            return text
+        initials = not re.search(r"[aeiouy]|[^a-z]", text) and text not in ("mr", "mrs", "ms", "dr")
+        return text.upper() if initials else text.capitalize()
+
+    return re.sub(r"[^\W\d_]+(?:['’][sS]\b)?", word, name)
