@@ -1,6 +1,7 @@
 import pytest
 
-from emanata.comic.transcripts import finding, load_transcript
+from emanata.comic.alignment.doubts import settled
+from emanata.comic.transcripts import finding, load_transcript, spelling
 from emanata.errors import InputError
 from emanata.script import Character
 
@@ -146,3 +147,29 @@ def test_transcripts_are_found_by_stem(tmp_path):
         assert finding.for_source(source, folder) == path
     with pytest.raises(InputError, match="no such transcript"):
         finding.for_source(source, tmp_path / "missing")
+
+
+@pytest.mark.parametrize("tag", ["Sign 1", "SIGN #2", "Sign B", "Poster on the wall", "Banner reads"])
+def test_a_sign_is_no_speaker_however_it_is_told_from_others(load, tag):
+    assert [(one.kind, one.speaker) for one in load(f"{CLEAN}{tag}: Keep out")][-1] == ("sign", None)
+
+
+@pytest.mark.parametrize("tag", ["Note", "NOTE 2", "Translator’s note", "N.B.", "Text reads"])
+def test_a_note_is_nobodys_and_is_kept_only_if_it_is_lettered(load, tag):
+    found = load(f"{CLEAN}{tag}: Back at five.\n{tag}: Check this later.")
+    assert spoken(found) == LINES
+    kept = settled(found, spelling("Who ate my lunch? It wasn't me. Fine. Back at five."))
+    assert [(one.speaker, one.text) for one in kept] == [*LINES, (None, "Back at five.")]
+
+
+def test_a_member_of_the_cast_may_be_called_note(load):
+    assert spoken(load("Note: Hello.", {"Note": Character()})) == [("Note", "Hello.")]
+
+
+def test_an_empty_quotation_is_not_a_line(load):
+    assert spoken(load('Ada says, "Hi." Bob says, " "')) == [("Ada", "Hi.")]
+
+
+@pytest.mark.parametrize("mark", "*_")
+def test_a_very_long_rule_is_passed_over(load, mark):
+    assert spoken(load(mark * 50_000 + "\n" + CLEAN)) == LINES

@@ -1,23 +1,15 @@
 """Transcripts written as `Name: text`, in the forms that people really type."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import replace
 
 from emanata.comic.transcripts.prose import is_prose, parse_prose
-from emanata.comic.transcripts.turns import (
-    ASIDE,
-    BULLET,
-    ENDED,
-    SOUND,
-    Turn,
-    is_loose,
-    name_in,
-    split_label,
-    turns,
-)
+from emanata.comic.transcripts.turns import BULLET, ENDED, SOUND, Turn, is_loose, split_label, turns
 from emanata.comic.transcripts.utterance import Utterance
-from emanata.script import NARRATOR, LineKind
+from emanata.script import NARRATOR
+from emanata.script.tags import ASIDE, is_remark, kind_of, name_in
 
 _PLAIN = str.maketrans("“”„‘’：\u00a0\u3000\f\v", '"""\'\':  \n\n', "\ufeff\u200b\u00ad\x1a\x00")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
@@ -36,29 +28,30 @@ _NOT_SPEECH = re.compile(
 # These head a credit, unless the page shows that they speak.
 _CREDIT = re.compile(r"author|artist|writer|translator|copyright|\w+ by", re.IGNORECASE)
 _DIRECTION = re.compile(rf"^(?:{ASIDE}[\s:]*)+|\[[^\[\]]*\]|(?<=[.!?]) \([a-z ]+\)|^\*[a-z ]+\* (?=[A-Z])")
-_KINDS: dict[str, LineKind] = {
-    **dict.fromkeys(("narrator", "narration", "caption", "cap"), "narration"),
-    **dict.fromkeys(("sfx", "fx", "sound effect", "sound effects"), "sound"),
-    "sign": "sign",
-}
-_QUALIFIED = re.compile(r"^(cap|caption|narrator|sfx) #?\d+$|^(sign) (?:on|in|at|above|over) .*")
 
 
 def parse(text: str, names: frozenset[str] = frozenset()) -> list[Utterance]:
     """The utterances of a transcript. `names` are speakers known from elsewhere, in lower case."""
-    text = _NOTE.sub(" ", _COLOUR_CODE.sub("", text).translate(_PLAIN))
+    text = _NOTE.sub(" ", _COLOUR_CODE.sub("", unicodedata.normalize("NFC", text)).translate(_PLAIN))
     rows = [BULLET.sub("", row.strip()) for row in text.split("\n")]
     labels = [name_in(label[0]) for row in rows if (label := split_label(row))]
     counts = Counter(label.lower() for label in labels if not _NOT_SPEECH.fullmatch(label))
     known = names | counts.keys()
     utterances = [
-        replace(utterance, section=turn.section)
+        replace(_without_remark(utterance, names), section=turn.section)
         for turn in turns(rows, known, is_loose(rows, counts.total()))
         for utterance in _utterances(turn, known)
     ]
     if len(utterances) > 1 and _may_be_title(utterances[0], counts, names):
         utterances[0] = replace(utterances[0], bare=True)
     return utterances
+
+
+def _without_remark(utterance: Utterance, names: frozenset[str]) -> Utterance:
+    """What follows `Note:` is nobody's. It is either lettered on the page or the transcriber's own."""
+    name = utterance.speaker or ""
+    is_nobodys = is_remark(name) and name.lower() not in names
+    return replace(utterance, speaker=None, bare=True) if is_nobodys else utterance
 
 
 def _may_be_title(first: Utterance, counts: Counter[str], names: frozenset[str]) -> bool:
@@ -117,7 +110,7 @@ def _said(speaker: str | None, text: str) -> list[Utterance]:
     spoken = " ".join(_DIRECTION.sub(" ", whole).split())
     if re.fullmatch(r'"[^"]*"', spoken):
         spoken = spoken[1:-1].strip()
-    kind = _KINDS.get(_QUALIFIED.sub(r"\1\2", (speaker or "").lower()), "speech")
+    kind = kind_of(speaker or "")
     speaker = {"speech": (speaker or "").strip("?") or None, "narration": NARRATOR}.get(kind)
     if not spoken:
         return [Utterance(speaker, whole, kind, bare=True), *sounds] if whole else sounds

@@ -57,7 +57,7 @@ def parse_prose(text: str, names: frozenset[str] = frozenset()) -> list[Utteranc
         for sentence in earlier:
             subject = _subject(sentence, names, opening=True) or subject
         tag = _SENTENCE.split(between[index + 1] + " ")
-        if _NAMING.search(lead):
+        if not said or _NAMING.search(lead):
             continue
         if utterances and utterances[-1].text.endswith(",") and not earlier and _is_tag(lead):
             utterances[-1] = replace(utterances[-1], text=f"{utterances[-1].text} {said}")

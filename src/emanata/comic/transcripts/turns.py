@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from emanata.comic.transcripts.prose import VERB, is_prose
+from emanata.script.tags import ASIDE, name_in
 
-ASIDE = r"(?:\([^()]*\)|\[[^\[\]]*\])"
 SOUND = re.compile(r"<<([^<>\n]*)>>")
 BULLET = re.compile(r"^(?:[-*•>#]+\s+|\d{1,3}[.)]\s+|\d{1,3}\s+(?=[A-Z][^:\d]{1,30}:))")
 ENDED = re.compile(r"[.!?…。！？\"')\]*/|;—-]\s*$")
@@ -16,11 +16,7 @@ _HEADING = re.compile(
     re.IGNORECASE,
 )
 _LABEL = re.compile(
-    rf"[*_]*(\?+|(?:[^:()\[\]\"!?\t]|{ASIDE}){{1,60}}?)[*_]*\s*(?::(?:\*\*|__)?(?!//)|\t)\s*(.*)"
-)
-_MANNER = re.compile(
-    r", (\w+ing|\w+ly|to|off)\b.*|, [a-z]+$|[ /](O\.[SP]\.|V\.O\.|CONT'D)$|/(?i:off|op)$"
-    r"| (says|said|asks|replies|thinks|shouts|yells|whispers)$"
+    rf"[*_]{{0,3}}(\?+|(?:[^:()\[\]\"!?\t]|{ASIDE}){{1,60}}?)[*_]{{0,3}}\s*(?::(?:\*\*|__)?(?!//)|\t)\s*(.*)"
 )
 _DASHED = re.compile(r"([^\W\d][\w.]*(?: [\w.]+){0,2}) [-–—]+ (.+)")
 _CUE = re.compile(r"[\w.]+( [\w.]+){0,2}(?<!\.)")
@@ -70,12 +66,6 @@ def split_label(row: str) -> tuple[str, str] | None:
     sentence = len(name.split()) > 6 or re.search(r"\w{5}\. |\.\.", name)
     named = re.search(r"[^\W_]|\?", name)
     return (found[1], found[2]) if named and not (clock or narrated or sentence) else None
-
-
-def name_in(label: str) -> str:
-    """`Ada (whispering)` and `Ada, whispering` are Ada."""
-    name = " ".join(re.sub(ASIDE, " ", label).split()) or label.strip("()[] ")
-    return _MANNER.sub("", name).strip(" *_")
 
 
 def _labelled(row: str, turn: Turn) -> tuple[str, str] | None:
