@@ -2,7 +2,7 @@
 
 import io
 import logging
-import zipfile
+from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -41,9 +41,9 @@ def holds_pictures(path: Path) -> bool:
     if kind(path) != "zip":
         return kind(path) in ("rar", "7z")
     try:
-        with zipfile.ZipFile(path) as zipped:
-            names = zipped.namelist()
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        with closing(ZipReader(path)) as zipped:
+            names = [member.name for member in zipped.members]
+    except InputError:
         return False
     return _OFFICE_FILES.isdisjoint(names) and any(map(_is_page, names))
 

@@ -16,6 +16,7 @@ from emanata.errors import InputError
 
 MAX_MEMBERS = 100_000
 _ENCRYPTED = "encrypted; unpack the archive with its password first"
+_LONGEST_USUAL_RECORD = 400  # bytes of a zip's index for one entry
 _ZIP_ENCRYPTED, _ZIP_UTF8 = 0x1, 0x800
 
 
@@ -31,6 +32,7 @@ class Member:
 class ZipReader:
     def __init__(self, path: Path) -> None:
         try:
+            _refuse_crowd(path, _zip_entries(path))
             self._zip = zipfile.ZipFile(path)
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
             raise InputError(path, "the archive is damaged or cut short") from None
@@ -115,10 +117,7 @@ class StreamReader:
         members: list[Member] = []
         try:
             for position, entry in self._entries():
-                if position >= MAX_MEMBERS:
-                    raise InputError(
-                        self._path, f"the archive has more than the limit of {MAX_MEMBERS:,} entries"
-                    )
+                _refuse_crowd(self._path, position + 1)
                 if entry.isfile:
                     name = entry.pathname or ""
                     name = name if isinstance(name, str) else name.decode(errors="replace")
@@ -130,6 +129,19 @@ class StreamReader:
                 "%s: the archive is cut short or damaged after %s", self._path, members[-1].name
             )
         return members
+
+
+def _refuse_crowd(path: Path, entries: int) -> None:
+    if entries > MAX_MEMBERS:
+        raise InputError(path, f"the archive has more than the limit of {MAX_MEMBERS:,} entries")
+
+
+def _zip_entries(path: Path) -> int:
+    """From the record that ends a zip, since opening it takes a kilobyte of memory for each entry."""
+    with path.open("rb") as file:
+        end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+    stated, index_bytes = end[4:6] if end else (0, 0)
+    return max(stated, index_bytes // _LONGEST_USUAL_RECORD)  # the stated number can be false
 
 
 def _blocks(entry: Any, size: int) -> Generator[bytes, None, None]:
