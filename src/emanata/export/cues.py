@@ -38,8 +38,8 @@ def cues(scene: Scene, wrap: int | None, name_in_text: bool = False) -> list[Cue
 
 def timing(cue: Cue, decimal_mark: str) -> str:
     return " --> ".join(
-        f"{time // 3_600_000:02}:{time // 60_000 % 60:02}:{time // 1000 % 60:02}{decimal_mark}{time % 1000:03}"
-        for time in (cue.start, cue.end)
+        f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{decimal_mark}{ms % 1000:03}"
+        for ms in (cue.start, cue.end)
     )
 
 

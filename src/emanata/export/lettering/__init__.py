@@ -1,7 +1,8 @@
 """Lettering lines into their balloons.
 
-`blocks` finds the old lettering and `style` measures it. `room` is the bare paper once it is erased, `layout`
-wraps words to that, and `drawing` inks them. `balloon` makes room where there is none; `page` joins the steps.
+`blocks` finds the old lettering and `style` measures it. `room` is the bare paper once it is erased,
+`layout` wraps words to that, and `drawing` inks them. `balloon` and `sites` make room where there is none.
+`page` joins the steps.
 """
 
 import logging
@@ -14,7 +15,7 @@ from PIL import Image
 
 from emanata.comic.pages import load_page
 from emanata.errors import EmanataError, InputError
-from emanata.export.lettering.page import Note, Page
+from emanata.export.lettering.page import Note, Page, is_changed
 from emanata.export.lettering.typeface import check_font
 from emanata.export.rewording import find_line
 from emanata.script import Line, Scene
@@ -73,7 +74,7 @@ def capacity(scene: Scene, line_id: str, *, font: Path | None = None) -> int | N
 
 
 def changed_lines(scene: Scene) -> list[Line]:
-    return [line for line in scene.lines if line.generated or "text" in line.corrected]
+    return [line for line in scene.lines if is_changed(line)]
 
 
 def original_page(scene: Scene) -> np.ndarray:

@@ -18,7 +18,8 @@ Point = tuple[float, float]
 _SQUARENESS = 2.5  # between an ellipse, at 2, and a box
 _PADDING = 0.55
 _PROPORTIONS = (1.0, 1.8, 3.0, 5.0)
-_SIZES = (1, 0.85, 0.7)
+_SIZES = (1, 0.85, 0.72, 0.62)
+_BUSY = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Site:
     wish: Point
     pull: float
     """What it costs to stray from `wish` by one letter's height, where covering busy art costs about 1."""
+    speaker: Point | None = None
+    """What the tail aims at."""
     figures: list[Box] = field(default_factory=list)
     follows: Box | None = None
     """The lettering that is read just before it in the same panel."""
@@ -42,6 +45,7 @@ class Balloon:
     layout: Layout
     outline: np.ndarray
     """The points of its edge."""
+    hides_art: bool
 
     @property
     def polygon(self) -> Polygon:
@@ -50,56 +54,59 @@ class Balloon:
 
 def place(canvas: np.ndarray, words: list[str], pen: Pen, site: Site, boxed: bool) -> Balloon | None:
     """The shape and place that hide least of the art. `None` if the frame has no room at all."""
-    window = view(site.frame, -0.2 * pen.style.height, canvas)
-    if min(canvas[window].shape[:2]) < 3 * pen.style.height * min(_SIZES):
+    unit = pen.style.height
+    window = view(site.frame, -0.2 * unit, canvas)
+    if min(canvas[window].shape[:2]) < 2 * unit:
         return None
-    busy = cv2.integral(_busyness(canvas, window, site, pen.style.height))
-    rim = np.ones((round(1.2 * pen.style.height) | 1,) * 2, np.uint8)
+    busy = cv2.integral(_busyness(canvas, window, site, unit))
+    rim = np.ones((round(1.2 * unit) | 1,) * 2, np.uint8)
     taken = cv2.integral(cv2.dilate(covered(site.lettering, window).view(np.uint8), rim))
-    found = []
-    for shrunk, layout in _blocks(words, pen, window):
-        outline = _outline(layout, boxed)
+    least, best = np.inf, None
+    for layout in _blocks(words, pen, window):
+        outline, size = _outline(layout, boxed), layout.height / unit
         width, height = np.ceil(np.ptp(outline, axis=0)).astype(int)
         if height >= len(busy) or width >= busy.shape[1]:
             continue
         hidden = _sums(busy, width, height) / (width * height)
         ys, xs = np.ogrid[: hidden.shape[0], : hidden.shape[1]]
         xs, ys = xs + window[1].start + width / 2, ys + window[0].start + height / 2
-        cost = hidden + site.pull * np.hypot(xs - site.wish[0], ys - site.wish[1]) / pen.style.height
-        cost += _out_of_order(xs, ys, site) + 0.8 * shrunk + 0.1 * abs(np.log(width / height / 1.7))
+        cost = hidden * size + site.pull * np.hypot(xs - site.wish[0], ys - site.wish[1]) / unit
+        cost += _out_of_order(xs, ys, site) + 0.8 * (1 - size) + 0.1 * abs(np.log(width / height / 1.7))
+        if site.speaker:  # not over them, nor under
+            cost += (abs(xs - site.speaker[0]) < width / 2 + unit) & (
+                ys + height / 2 + unit > site.speaker[1]
+            )
         cost[_sums(taken, width, height) > 0] = np.inf
         down, across = np.unravel_index(cost.argmin(), cost.shape)
-        shift = np.array([xs[0, across], ys[down, 0]]) - outline.min(axis=0) - (width / 2, height / 2)
-        found.append((cost.min(), Balloon(layout.moved(*shift), outline + shift)))
-    cost, best = min(found, key=lambda item: item[0], default=(np.inf, None))
-    return best if cost < np.inf else None
+        if cost[down, across] < least:
+            shift = np.array([xs[0, across] - width / 2, ys[down, 0] - height / 2]) - outline.min(axis=0)
+            least = cost[down, across]
+            best = Balloon(layout.moved(*shift), outline + shift, hidden[down, across] > _BUSY)
+    return best
 
 
 def draw_balloon(
-    canvas: np.ndarray, balloon: Balloon, pen: Pen, toward: Point | None, joins: Room | None
+    canvas: np.ndarray, balloon: Balloon, pen: Pen, site: Site, joins: Room | None = None
 ) -> None:
     """Where it crosses the paper of the balloon that it `joins`, it has no edge, so the old tail serves."""
     height, scale = balloon.layout.height, smoothing(balloon.layout.height)
-    shapes = [balloon.outline, *([_tail(balloon, toward)] if toward else [])]
+    shapes = [balloon.outline, *([_tail(balloon, site.speaker)] if site.speaker else [])]
     window = view(bounds([[(x, y) for shape in shapes for x, y in shape]]), height, canvas)
     mask = np.zeros(np.multiply(canvas[window].shape[:2], scale), np.uint8)
     for shape in shapes:
         cv2.fillPoly(mask, [((shape - (window[1].start, window[0].start)) * scale).astype(np.int32)], 255)
-    stroke = 2 * round(scale * max(1, 0.12 * height)) + 1
-    before = canvas[joins.window].copy() if joins else None
-    paint(
-        canvas,
-        window,
-        cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (stroke,) * 2)),
-        pen.style.ink,
-    )
+    nib = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(scale * max(1, 0.12 * height)) + 1,) * 2)
+    before = canvas.copy()
+    paint(canvas, window, cv2.dilate(mask, nib), pen.style.ink)
     if joins:
-        np.copyto(canvas[joins.window], before, where=joins.clearance[..., None] > 0)
+        np.copyto(canvas[joins.window], before[joins.window], where=joins.clearance[..., None] > 0)
     paint(canvas, window, mask, pen.style.paper)
+    # A tail passes under other lettering.
+    np.copyto(canvas[window], before[window], where=covered(site.lettering, window)[..., None])
 
 
-def _blocks(words: list[str], pen: Pen, window: tuple[slice, slice]) -> Iterator[tuple[float, Layout]]:
-    """The words set in several sizes and shapes, and how much each was shrunk."""
+def _blocks(words: list[str], pen: Pen, window: tuple[slice, slice]) -> Iterator[Layout]:
+    """The words set in several sizes and shapes."""
     height, width = (side.stop - side.start for side in window)
     room = room_in(np.ones((height, width), bool), window, (0, 0, 0, 0))
     x, y = window[1].start + width // 2, window[0].start + height // 2
@@ -108,7 +115,7 @@ def _blocks(words: list[str], pen: Pen, window: tuple[slice, slice]) -> Iterator
         for proportions in _PROPORTIONS:
             home = x - round(10 * proportions), y - 10, x + round(10 * proportions), y + 10
             if layout := fit(words, replace(room, home=home), smaller, smaller.style.height):
-                yield 1 - size, layout
+                yield layout
 
 
 def _outline(layout: Layout, boxed: bool) -> np.ndarray:

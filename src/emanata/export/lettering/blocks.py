@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from emanata.comic.lettering.balloon import around, overlap, share_inside
 from emanata.comic.masking import region_of
 from emanata.comic.ocr import read_rows
-from emanata.script import Box, Line, Polygon, Scene
+from emanata.script import Box, Polygon, Scene
 
 Block = list[Polygon]
 
@@ -26,19 +26,18 @@ def rows_by_line(scene: Scene) -> dict[str, list[Polygon]]:
     return rows
 
 
-def unrecorded_rows(image: np.ndarray, line: Line) -> list[Polygon]:
-    """Lettering in a box that has no regions under it, such as one that a person drew."""
-    assert line.box
-    inside = image[view(line.box, 0, image)]
+def read_box(image: np.ndarray, box: Box) -> list[tuple[Polygon, str]]:
+    """The region and text of each row in a box, for when the script has no record of them."""
+    inside = image[view(box, 0, image)]
     if min(inside.shape[:2]) < 4 or np.ptp(inside, axis=(0, 1)).max() < 48:
         return []
-    rows, columns = view(line.box, 16 + _SLACK * max(inside.shape), image)
+    down, across = view(box, 16 + _SLACK * max(inside.shape), image)
     found = (
-        [(x + columns.start, y + rows.start) for x, y in region_of(row, *image.shape[1::-1])]
-        for row in read_rows(np.ascontiguousarray(image[rows, columns]))
+        ([(x + across.start, y + down.start) for x, y in region_of(row, *image.shape[1::-1])], row.text)
+        for row in read_rows(np.ascontiguousarray(image[down, across]))
         if row.confidence > 0.7
     )
-    return [region for region in found if share_inside(bounds([region]), line.box) > 0.4]
+    return [(region, text) for region, text in found if share_inside(bounds([region]), box) > 0.4]
 
 
 def blocks_of(rows: list[Polygon]) -> list[Block]:

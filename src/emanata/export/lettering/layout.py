@@ -1,6 +1,7 @@
 """Wrapping words to the shape of a room.
 
-As a letterer would, it first gives up some margin, then narrows the letters, and only then makes them smaller.
+As a letterer would, it gives up some margin, then narrows the letters, and only then makes them smaller.
+Each of those has a cost, which is weighed against ragged rows and straying from the old place.
 """
 
 from bisect import bisect_left
@@ -18,6 +19,7 @@ from emanata.export.lettering.words import pauses
 from emanata.script import Box
 
 _NARROWEST = 0.85
+_TIGHT_PITCH = 1.35
 _NEVER_ON_ONE_ROW = 1e6
 _TRIED = 25  # places across and down
 
@@ -61,20 +63,25 @@ class _Setting:
     height: float
     squeeze: float
     margin: float
+    pitch: float
+    cost: float
 
 
 def fit(words: list[str], room: Room, pen: Pen, smallest: float) -> Layout | None:
-    """The best-shaped block at the largest size that fits, with capitals no lower than `smallest` pixels."""
-    text = _Text(words, pen)
-    for setting in _settings(pen.style.height, smallest):
-        if found := list(_layouts(text, room, pen.style, setting)):
-            return min(found, key=lambda item: item[0])[1]
-    return None
+    """The best block that fits with capitals no lower than `smallest` pixels."""
+    text, least, best = _Text(words, pen), np.inf, None
+    for setting in _settings(pen.style, smallest):
+        if setting.cost >= least:
+            break
+        for cost, layout in _layouts(text, room, pen.style, setting):
+            if setting.cost + cost < least:
+                least, best = setting.cost + cost, layout
+    return best
 
 
 def characters_fitting(words: list[str], room: Room, pen: Pen, smallest: float) -> int:
     """How much of the start of a text fits."""
-    *_, setting = _settings(pen.style.height, smallest)
+    *_, setting = _settings(pen.style, smallest)
 
     def overflows(count: int) -> bool:
         return not any(_layouts(_Text(words[:count], pen), room, pen.style, setting))
@@ -82,11 +89,12 @@ def characters_fitting(words: list[str], room: Room, pen: Pen, smallest: float) 
     return len("".join(words[: bisect_left(range(1, len(words) + 1), True, key=overflows)]).rstrip())
 
 
-def _settings(height: float, smallest: float) -> Iterator[_Setting]:
-    yield _Setting(height, 1, 0.6 * height)
-    yield _Setting(height, 0.92, 0.5 * height)
+def _settings(style: Style, smallest: float) -> Iterator[_Setting]:
+    height, tight = style.height, min(style.pitch, _TIGHT_PITCH)
+    yield _Setting(height, 1, 0.6 * height, style.pitch, 0)
+    yield _Setting(height, 0.92, 0.5 * height, (style.pitch + tight) / 2, 0.2)
     while (height := 0.95 * height) >= smallest:
-        yield _Setting(height, _NARROWEST, 0.4 * height)
+        yield _Setting(height, _NARROWEST, 0.45 * height, tight, 0.3 + 6 * np.log(style.height / height))
 
 
 class _Text:
@@ -110,13 +118,14 @@ class _Text:
 
     def broken(self, widths: np.ndarray, oval: bool) -> tuple[float, list[str]] | None:
         """The rows that follow the widths most closely, and how ragged they are."""
-        shape = widths / widths.max()
+        shape = np.maximum(widths / widths.max(), 0.6)
         if oval:
             shape = np.minimum(shape, np.sqrt(1 - 0.6 * np.linspace(-1, 1, 2 * len(widths) + 1)[1::2] ** 2))
         spans = self.ends[None] - self.starts[:-1, None]  # from the first word of a row to its last
         best, firsts = np.r_[0, np.full(len(self.words), np.inf)], []
         for width, wish in zip(widths, shape * self.length / shape.sum(), strict=True):
             cost = ((spans - wish) * len(widths) / self.length) ** 2 + 0.08 * (1 - self.pauses)
+            cost += 0.5 * (spans < 2.5) * (self.length > 8)  # a word such as "I" alone on its row
             cost = np.where(np.triu(spans <= width), cost, np.inf) + best[:-1, None]
             firsts.append(cost.argmin(axis=0))
             best = np.r_[np.inf, cost.min(axis=0)]
@@ -132,7 +141,7 @@ class _Text:
 def _layouts(text: _Text, room: Room, style: Style, setting: _Setting) -> Iterator[tuple[float, Layout]]:
     """For each number of rows that fits, its best layout and what that costs."""
     height, unit = setting.height, setting.height * setting.squeeze
-    pitch = height * max(style.pitch, text.above + text.below + 0.05)
+    pitch = height * max(setting.pitch, text.above + text.below + 0.05)
     (top, left), (x0, y0, x1, y1) = (side.start for side in room.window), room.home
     home_x, home_y = np.subtract(centre(room.home), (left, top))
     home_x = x0 - left + 0.25 * style.height if style.flush_left else home_x
@@ -145,7 +154,7 @@ def _layouts(text: _Text, room: Room, style: Style, setting: _Setting) -> Iterat
         middles = ys[:, None] + pitch * (np.arange(count) - (count - 1) / 2)
         free = widths[:, middles.round().astype(int).clip(0, len(room.clearance) - 1)]
         crowding = text.length / (free.sum(axis=-1) + 1e-6)
-        cost = np.where(text.fits(free), 0.2 * strayed + crowding**3, np.inf)
+        cost = np.where(text.fits(free), 0.2 * strayed + 0.08 * strayed**2 + crowding**3, np.inf)
         across, down = np.unravel_index(cost.argmin(), cost.shape)
         if np.isinf(cost.min()) or not (found := text.broken(free[across, down], not style.flush_left)):
             continue
@@ -159,6 +168,8 @@ def _layouts(text: _Text, room: Room, style: Style, setting: _Setting) -> Iterat
         shape = (max(row.width for row in rows) + height) / (count * pitch)
         misshapen = 0.6 * abs(np.log(shape / proportions))
         yield cost.min() + 3 * found[0] + misshapen, Layout(rows, height, setting.squeeze)
+        if shape < proportions / 2:  # more rows would only be worse
+            return
 
 
 def _near(home: float, length: int, height: float) -> np.ndarray:

@@ -1,12 +1,13 @@
 """One page, lettered a line at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from emanata.comic.lettering.balloon import share_inside
-from emanata.comic.masking import clean_fill
 from emanata.comic.ocr import unlike
 from emanata.export.lettering import balloon, layout, sites, typeface
 from emanata.export.lettering.blocks import (
@@ -15,14 +16,14 @@ from emanata.export.lettering.blocks import (
     blocks_of,
     bounds,
     corners,
+    read_box,
     rows_by_line,
-    unrecorded_rows,
     view,
 )
 from emanata.export.lettering.drawing import draw_text
 from emanata.export.lettering.layout import Layout, Pen
-from emanata.export.lettering.room import Room, find_room
-from emanata.export.lettering.style import Style, measure, typical
+from emanata.export.lettering.room import Room, erase, find_room
+from emanata.export.lettering.style import Style, in_keeping, in_new_balloon, measure, on_paper, typical
 from emanata.export.lettering.words import share_out, words_of
 from emanata.script import Box, Line, Polygon, Scene
 from emanata.script.text import is_capitals
@@ -30,6 +31,8 @@ from emanata.script.text import is_capitals
 MAX_CHARACTERS = 1000
 _SMALLEST = 0.62  # of the comic's letters
 _COMFORTABLE = 0.85
+_WORTH_A_NOTE = 0.75
+_LETTERS_TO_JUDGE_CASE = 20
 _SAMPLE = "I only said that we might be a little late, and then everyone started shouting. "
 
 
@@ -70,7 +73,7 @@ class Page:
         blocks = self._blocks(line)
         draft = self._erased(line, blocks)
         try:
-            words = self._words(line.text, blocks)
+            words = self._words(line.text)
             messages = self._write(draft, words, blocks) if words else []
         except _CannotLetter as cause:
             return [Note(line.id, str(cause), lettered=False)]
@@ -80,7 +83,7 @@ class Page:
     def capacity(self, line: Line) -> int | None:
         blocks = self._blocks(line)
         draft, total = self._erased(line, blocks), None
-        words = words_of((_SAMPLE.upper() if self._in_capitals(blocks) else _SAMPLE) * 6)
+        words = words_of((_SAMPLE.upper() if self._in_capitals else _SAMPLE) * 6)
         for block in blocks or self._empty_balloon(line):
             pen = self._pen(line, block)
             room = self._room(draft, block, pen)
@@ -95,46 +98,49 @@ class Page:
         rows = self._rows[line.id]
         if not rows:  # regions that another line owns are not missing from the record
             recorded = [bounds([region]) for region in self._scene.regions]
-            rows = unrecorded_rows(self._original, line)
+            rows = [row for row, _ in read_box(self._original, line.box)]
             rows = [row for row in rows if all(share_inside(bounds([row]), box) < 0.5 for box in recorded)]
         return blocks_of(rows)
 
     def _erased(self, line: Line, blocks: list[Block]) -> _Draft:
-        rows = [row for block in blocks for row in block]
-        return _Draft(
-            line, clean_fill(self.canvas, rows), [row for row in self._lettering if row not in rows]
-        )
+        draft = _Draft(line, self.canvas.copy(), self._lettering[:])
+        for block in blocks:
+            draft.canvas = erase(draft.canvas, block, measure(self._original, block))
+            draft.lettering = [row for row in draft.lettering if row not in block]
+        return draft
 
-    def _words(self, text: str, blocks: list[Block]) -> list[str]:
+    def _words(self, text: str) -> list[str]:
         if len(text) > MAX_CHARACTERS:
             raise _CannotLetter(f"it has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
         face, _ = typeface.choose(self._font, self._usual.weight)
-        text = face.spelt(text.upper() if self._in_capitals(blocks) else text)
+        text = face.spelt(text.upper() if self._in_capitals else text)
         if fault := face.fault(text):
             raise _CannotLetter(fault)
         return words_of(text)
 
-    def _in_capitals(self, blocks: list[Block]) -> bool:
-        """By what was read off the page; where every line has been rewritten, by the letters' heights."""
+    @cached_property
+    def _in_capitals(self) -> bool:
+        """By what was read off the page. Where nearly every line has been rewritten, it is read again."""
         lines = [line for line in self._scene.dialogue if line.box]
-        read = [
-            line.lettering or ("" if line.generated or "text" in line.corrected else line.text)
-            for line in lines
-        ]
-        if sum(char.isupper() or char.islower() for char in "".join(read)) >= 12:
-            return is_capitals("".join(read))
-        styles = self._styles or [style for block in blocks if (style := measure(self._original, block))]
-        return bool(styles) and np.mean([style.tall_share for style in styles]) > 0.72
+        read = "".join(line.lettering or ("" if is_changed(line) else line.text) for line in lines)
+        for box in (line.box for line in lines if line.box and is_changed(line) and not line.lettering):
+            if sum(map(str.isalpha, read)) < _LETTERS_TO_JUDGE_CASE:
+                read += "".join(text for _, text in read_box(self._original, box))
+        return is_capitals(read)
 
     def _write(self, draft: _Draft, words: list[str], blocks: list[Block]) -> list[str | None]:
         blocks = blocks or self._empty_balloon(draft.line)
         if not blocks:
-            return [self._add_balloon(draft, words)]
+            return self._add_balloon(draft, words)
         runs = share_out(words, [sum(area(bounds([row])) for row in block) for block in blocks])
-        return [
-            self._fill(draft, run, block) if run else "it is too short for all its balloons, so one is empty"
-            for run, block in zip(runs, blocks, strict=True)
-        ]
+        messages: list[str | None] = []
+        written: list[Polygon] = []
+        for run, block in zip(runs, blocks, strict=True):
+            written += block
+            waiting = [row for other in blocks for row in other if row not in written]
+            message = "it is too short for all its balloons, so one is empty"
+            messages.append(self._fill(draft, run, block, waiting) if run else message)
+        return messages
 
     def _empty_balloon(self, line: Line) -> list[Block]:
         """The line's box, if it lies on bare paper of the kind that the comic letters on."""
@@ -145,61 +151,58 @@ class Page:
         return []
 
     def _pen(self, line: Line, block: Block | None) -> Pen:
-        style = measure(self._original, block) if block and block != [corners(line.box or (0,) * 4)] else None
+        is_empty = not block or (line.box and block == [corners(line.box)] and not self._rows[line.id])
+        style = measure(self._original, block) if block and not is_empty else None
         if style is None:
-            style = replace(self._usual, flush_left=False)
-            if block and np.median(self._original[view(bounds(block), 0, self._original)]) > 235:
-                style = replace(
-                    style, paper=Style.paper, ink=style.ink if sum(style.ink) < 384 else Style.ink
-                )
-        elif line.generated and line.kind == "speech" and self._styles:  # the old line may have been a shout
-            height = np.clip(style.height, 0.85 * self._usual.height, 1.2 * self._usual.height)
-            style = replace(style, height=float(height))
+            style = in_new_balloon(self._usual)
+            if block:
+                style = on_paper(style, self._original[view(bounds(block), 0, self._original)])
+        elif self._styles:
+            style = in_keeping(style, self._usual, is_new=line.generated and line.kind == "speech")
         return Pen(style, *typeface.choose(self._font, style.weight))
 
-    def _room(self, draft: _Draft, block: Block, pen: Pen) -> Room:
+    def _room(self, draft: _Draft, block: Block, pen: Pen, waiting: Sequence[Polygon] = ()) -> Room:
         panel = sites.panel_around(self._scene, bounds(block))
-        return find_room(draft.canvas, block, pen.style, draft.lettering, panel)
+        return find_room(draft.canvas, block, pen.style, [*draft.lettering, *waiting], panel)
 
-    def _fill(self, draft: _Draft, words: list[str], block: Block) -> str | None:
+    def _fill(self, draft: _Draft, words: list[str], block: Block, waiting: list[Polygon]) -> str | None:
         pen = self._pen(draft.line, block)
-        room = self._room(draft, block, pen)
+        room = self._room(draft, block, pen, waiting)
         smallest = _SMALLEST * min(pen.style.height, self._usual.height if self._styles else np.inf)
         if fitted := layout.fit(words, room, pen, smallest):
             _ink(draft, fitted, pen)
-            return None
+            share = _SMALLEST * fitted.height / smallest
+            return f"it fits only at {share:.0%} of the comic's size" if share < _WORTH_A_NOTE else None
         held = layout.characters_fitting(words, room, pen, smallest)
         cause = f"only {held} of {len(''.join(words))} characters fit its balloon"
         height = _COMFORTABLE * smallest / _SMALLEST
         pen = replace(pen, style=replace(pen.style, height=height, flush_left=False, on_art=False))
-        site = sites.at_box(self._scene, room.home, self._page_box(), draft.lettering)
+        site = sites.at_box(self._scene, room.home, self._page_box(), draft.lettering + waiting)
         if not (larger := balloon.place(draft.canvas, words, pen, site, draft.line.kind == "narration")):
             raise _CannotLetter(f"{cause}, and the panel has no room for a larger one")
-        balloon.draw_balloon(draft.canvas, larger, pen, None, joins=room)
+        balloon.draw_balloon(draft.canvas, larger, pen, site, joins=room)
         _ink(draft, larger.layout, pen)
         return f"{cause}, so a larger one was drawn over the art"
 
-    def _add_balloon(self, draft: _Draft, words: list[str]) -> str | None:
+    def _add_balloon(self, draft: _Draft, words: list[str]) -> list[str | None]:
         line, pen = draft.line, self._pen(draft.line, None)
-        if line.box:
-            site = sites.at_box(self._scene, line.box, self._page_box(), draft.lettering)
-        else:
-            site = sites.anywhere(self._scene, line, self._page_box(), draft.lettering)
+        site, doubt = sites.for_line(self._scene, line, self._page_box(), draft.lettering)
         if not (new := balloon.place(draft.canvas, words, pen, site, boxed=line.kind != "speech")):
             raise _CannotLetter("its panel has no room for a new balloon; shorten it or choose another panel")
         if line.kind == "sound":
             _ink(draft, new.layout, replace(pen, style=replace(pen.style, on_art=True)))
-            return None
-        toward, doubt = (
-            sites.speaker_place(self._scene, line, site.frame) if line.kind == "speech" else (None, None)
-        )
-        balloon.draw_balloon(draft.canvas, new, pen, toward, joins=None)
+            return []
+        balloon.draw_balloon(draft.canvas, new, pen, site)
         _ink(draft, new.layout, pen)
         draft.lettering.append(new.polygon)
-        return doubt
+        return [doubt, "its new balloon hides some of the drawing" if new.hides_art else None]
 
     def _page_box(self) -> Box:
         return 0, 0, self.canvas.shape[1], self.canvas.shape[0]
+
+
+def is_changed(line: Line) -> bool:
+    return line.generated or "text" in line.corrected
 
 
 def _ink(draft: _Draft, fitted: Layout, pen: Pen) -> None:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from emanata.comic.masking import clean_fill
 from emanata.comic.ocr import unlike
 from emanata.export.lettering.blocks import Block, bounds, corners, covered, view
 from emanata.export.lettering.style import Style
 from emanata.script import Box, Polygon
 
 _PAPER_TOLERANCE = 28
+_SMEARED = 0.08
 _REACH = 6  # letter heights beyond the old lettering: enough for any balloon, and a limit in open space
 
 
@@ -23,16 +25,32 @@ class Room:
     """Where the old lettering was. The new keeps to its place and proportions where it can."""
 
 
+def erase(canvas: np.ndarray, block: Block, style: Style | None) -> np.ndarray:
+    """A copy without the block. Where cleaning smears a tight caption's border inwards, paper covers it."""
+    clean = clean_fill(canvas, block)
+    if style and not style.on_art:
+        window = view(bounds(block), 0, clean)
+        own, pixels = covered(block, window), clean[window]
+        paper = np.median(pixels[own], axis=0)
+        if (unlike(pixels, paper)[own] > _PAPER_TOLERANCE).mean() > _SMEARED:
+            was_paper = (unlike(canvas[window], paper) < 2 * _PAPER_TOLERANCE).view(np.uint8)
+            over_strokes = np.ones((round(0.6 * style.height) | 1,) * 2, np.uint8)
+            core = cv2.erode(own.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,))
+            pixels[core & cv2.morphologyEx(was_paper, cv2.MORPH_CLOSE, over_strokes) > 0] = paper
+    return clean
+
+
 def find_room(
     clean: np.ndarray, block: Block, style: Style, others: list[Polygon], panel: Box | None
 ) -> Room:
     """The paper that the erased block lay on, as far as an outline, the art, the panel or other lettering."""
     home = bounds(block)
-    window = view(home, (1 if style.on_art else _REACH) * style.height, clean)
+    window = view(home, (0.6 if style.on_art else _REACH) * style.height, clean)
     own = covered(block, window)
     free = np.ones_like(own)
-    if not style.on_art:
-        bare = (unlike(clean[window], style.paper) < _PAPER_TOLERANCE).view(np.uint8)
+    if own.any() and not style.on_art:
+        paper = np.median(clean[window][own], axis=0)
+        bare = (unlike(clean[window], paper) < _PAPER_TOLERANCE).view(np.uint8)
         bare |= _specks(1 - bare, own, style.height)
         count, labels = cv2.connectedComponents(bare, connectivity=4)
         shares = np.bincount(labels[own & (bare > 0)], minlength=count)

@@ -1,8 +1,10 @@
 """What the script says about where a new balloon belongs, and where its speaker stands."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from emanata.comic.lettering.balloon import around, overlap, share_inside
+from emanata.comic.lettering.balloon import around, share_inside
 from emanata.export.lettering.balloon import Point, Site
 from emanata.export.lettering.blocks import centre
 from emanata.script import Box, Line, Polygon, Scene
@@ -18,29 +20,35 @@ def at_box(scene: Scene, box: Box, page: Box, lettering: list[Polygon]) -> Site:
     return Site(around([panel, box]) if panel else page, lettering, centre(box), pull=0.2)
 
 
-def anywhere(scene: Scene, line: Line, page: Box, lettering: list[Polygon]) -> Site:
-    """In the line's panel, or that of the line before: high up, near its speaker, and after that line."""
-    earlier = scene.lines[: scene.lines.index(line)]
+def for_line(scene: Scene, line: Line, page: Box, lettering: list[Polygon]) -> tuple[Site, str | None]:
+    """The site of a line that has no balloon, and what is doubtful about its tail."""
+    site = at_box(scene, line.box, page, lettering) if line.box else _anywhere(scene, line, page, lettering)
+    if line.kind != "speech":
+        return site, None
+    speaker, doubt = _speaker_place(scene, line, site.frame)
+    wish = site.wish if line.box else ((speaker or centre(site.frame))[0], site.frame[1])
+    return replace(site, speaker=speaker, wish=wish), doubt
+
+
+def _anywhere(scene: Scene, line: Line, page: Box, lettering: list[Polygon]) -> Site:
+    """In the line's panel, or that of the line before: high up, and after what is read before it."""
+    earlier, rtl = scene.lines[: scene.lines.index(line)], scene.direction == "rtl"
     panels = [one.panel for one in (*earlier, line) if one.panel is not None] or [0]
     frame = (scene.panels[panels[-1]].box if scene.panels else None) or page
-    spoken = [
-        one.box for one in earlier if one.box and one.kind != "sign" and share_inside(one.box, frame) > 0.5
-    ]
-    speaker, _ = speaker_place(scene, line, frame)
-    start = frame[2] if scene.direction == "rtl" else frame[0]
+    boxes = (one.box for one in earlier if one.box and one.kind != "sign")
+    spoken = [box for box in boxes if share_inside(box, frame) > 0.5]
     return Site(
         frame,
         lettering,
-        wish=(speaker[0] if speaker else centre(frame)[0] if line.kind == "speech" else start, frame[1]),
-        pull=0.012,
-        figures=[one.figure for one in scene.lines if one.figure and min(overlap(one.figure, frame)) > 0],
+        wish=(frame[2] if rtl else frame[0], frame[1]),
+        pull=0.05 if line.kind == "narration" else 0.012,  # a caption belongs in its corner
+        figures=[one.figure for one in scene.lines if one.figure],
         follows=spoken[-1] if spoken else None,
-        rtl=scene.direction == "rtl",
+        rtl=rtl,
     )
 
 
-def speaker_place(scene: Scene, line: Line, frame: Box) -> tuple[Point | None, str | None]:
-    """Where a tail should point, and what is doubtful about that."""
+def _speaker_place(scene: Scene, line: Line, frame: Box) -> tuple[Point | None, str | None]:
     same = [one for one in scene.lines if line.speaker and one.speaker == line.speaker and not one.off_panel]
     in_frame = (one.figure for one in same if one.figure and share_inside(one.figure, frame) > 0.5)
     if figure := line.figure or next(in_frame, None):
@@ -54,6 +62,6 @@ def speaker_place(scene: Scene, line: Line, frame: Box) -> tuple[Point | None, s
     if not sides:
         return None, "its new balloon has no tail, as the script does not show where the speaker stands"
     side = np.median([side for here, side in sides if here == max(sides)[0]])
-    place = float(np.interp(side, (0.15, 0.85), frame[::2]).clip(*np.interp((0.2, 0.8), (0, 1), frame[::2])))
+    place = frame[0] + (frame[2] - frame[0]) * float(np.clip(0.5 + 1.4 * (side - 0.5), 0.2, 0.8))
     doubt = f"check its new balloon's tail, which is aimed by where {line.speaker}'s other balloons are"
     return (place, 0.4 * frame[1] + 0.6 * frame[3]), doubt

@@ -1,7 +1,7 @@
-"""How a block of lettering looks: size, weight, spacing, colours and case."""
+"""How a block of lettering looks: size, weight, spacing and colours."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -24,8 +24,6 @@ class Style:
     ink: Colour = (0, 0, 0)
     paper: Colour = (255, 255, 255)
     flush_left: bool = False
-    tall_share: float = 1.0
-    """How many of the letters are as tall as capitals."""
     on_art: bool = False
     """Whether a picture, and not bare paper, lies behind it."""
 
@@ -44,6 +42,11 @@ def measure(image: np.ndarray, block: Block) -> Style | None:
     heights = shapes[1:, cv2.CC_STAT_HEIGHT]
     if darkest < 32 or not len(heights := heights[heights > 0.4 * size]):
         return None
+    # Small, close letters blur into their paper, so it is judged away from them, and by tone alone.
+    away = inside & (cv2.dilate((distance > darkest / 2).view(np.uint8), np.ones((3, 3), np.uint8)) == 0)
+    ground = away if away.any() else inside
+    tones = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[ground]
+    paper = np.median(pixels[ground], axis=0)
     boxes = [bounds([row]) for row in block]
     in_columns = sum(x1 - x0 for x0, _, x1, _ in boxes) < 0.7 * sum(y1 - y0 for _, y0, _, y1 in boxes)
     # A Japanese character fills its square, where a capital takes two thirds of one.
@@ -55,16 +58,36 @@ def measure(image: np.ndarray, block: Block) -> Style | None:
         ink=_colour(np.median(pixels[distance >= darkest], axis=0)),
         paper=_colour(paper),
         flush_left=not in_columns and _is_flush_left(boxes, height),
-        tall_share=float(np.mean(heights > 0.82 * height)),
-        on_art=bool(np.quantile(distance[inside], 0.4) > 14),
+        on_art=bool(np.median(abs(tones - np.median(tones))) > 10),
     )
 
 
 def typical(styles: Sequence[Style], page: np.ndarray) -> Style:
     """The page's middling lettering, or a plain one in proportion to a page that has none."""
-    if not (on_paper := [style for style in styles if not style.on_art]):
+    if not (plain := [style for style in styles if not style.on_art]):
         return Style(height=max(8, page.shape[1] / 75))
-    return sorted(on_paper, key=lambda style: style.height)[(len(on_paper) - 1) // 2]
+    middling = sorted(plain, key=lambda style: style.height)[(len(plain) - 1) // 2]
+    return replace(middling, weight=float(np.median([style.weight for style in plain])), flush_left=False)
+
+
+def in_keeping(style: Style, usual: Style, is_new: bool) -> Style:
+    """A small difference from the page's usual is noise. A large one is a shout, which new words are not."""
+    ratio = style.height / usual.height
+    height = usual.height * (1 if 0.9 < ratio < 1.12 else min(max(ratio, 0.85), 1.2) if is_new else ratio)
+    is_stressed = not is_new and style.weight > 1.4 * usual.weight
+    return replace(style, height=height, weight=style.weight if is_stressed else usual.weight)
+
+
+def in_new_balloon(style: Style) -> Style:
+    """Dark letters may have stood on one panel's background, whose colour would not suit another."""
+    return replace(style, paper=Style.paper) if sum(style.ink) < sum(style.paper) else style
+
+
+def on_paper(style: Style, pixels: np.ndarray) -> Style:
+    """The style, for a blank area of these pixels."""
+    paper = _colour(np.median(pixels, axis=(0, 1))) if pixels.size else style.paper
+    plain = (0, 0, 0) if sum(paper) > 384 else (255, 255, 255)
+    return replace(style, paper=paper, ink=style.ink if abs(sum(style.ink) - sum(paper)) > 250 else plain)
 
 
 def _stroke_width(strength: np.ndarray) -> float:

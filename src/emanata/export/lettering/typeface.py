@@ -17,6 +17,7 @@ logging.getLogger("fontTools").setLevel(logging.ERROR)  # it remarks on harmless
 
 _SHIPPED = Path(__file__).parent / "fonts"
 _WEIGHTS = {"ComicNeue-Regular.otf": 0.095, "ComicNeue-Bold.otf": 0.15}  # stroke width over capital height
+_SHARPER = 1.12  # a crisp font looks lighter than scanned strokes of the same width
 _MOST_THICKENING = 0.05
 _MEASURED_AT = 200
 _MAX_BYTES = 128 * 2**20
@@ -72,6 +73,7 @@ def choose(font: Path | None, weight: float) -> tuple[Typeface, float]:
     """The user's font as it is, or the shipped one that is nearest in weight and how much to thicken it."""
     if font:
         return load(font), 0.0
+    weight *= _SHARPER
     name = min(_WEIGHTS, key=lambda name: abs(_WEIGHTS[name] - weight))
     return load(_SHIPPED / name), min(max(0.0, weight - _WEIGHTS[name]), _MOST_THICKENING)
 
