@@ -19,7 +19,7 @@ export function lineEditor(scene, id) {
     save([{ scene, id, field: "text", before, after }], { group });
     return after;
   });
-  const speaker = h("input", { name: "speaker", list: "speakers", "aria-label": "Another speaker", placeholder: "Name…", autocomplete: "off", onchange: name });
+  const speaker = h("input", { name: "speaker", list: "speakers", "aria-label": "Speaker’s name", autocomplete: "off", onchange: name });
   const kind = h("select", { "aria-label": "Kind", onchange: () => setKind(selectedLine(), kind.value) }, KINDS.map((one) => h("option", null, one)));
   const times = state.scene.kind === "recording" ? ["start", "end"].map(timeField) : [];
   const confirm = action("confirm", "confirm", "check", "It’s right");
@@ -28,12 +28,12 @@ export function lineEditor(scene, id) {
   const element = h(
     "li.line.editor",
     { tabindex: -1, "data-line": id, "aria-current": "true" },
-    head,
+    h("div.fields", null, head, kind),
     text,
     h("div.speakers", { role: "group", "aria-label": "Speaker" }, chips, speaker),
-    h("div.fields", null, kind, times.map((time) => time.element), !times.length && h("span.gap"), !times.length && main),
+    times.length && h("div.fields", null, times.map((time) => time.element)),
     feeling.element,
-    h("div.fields", null, confirm, times.length && main, h("span.gap"), order),
+    h("div.fields", null, confirm, main, h("span.gap"), order),
   );
 
   // This runs on leaving the field too, by when another line or page may be selected.
@@ -48,6 +48,7 @@ export function lineEditor(scene, id) {
     fill(head, mark(line, index), h("span.who", null, speakerName(line), flags(line)));
     syncText(line.text);
     kind.value = line.kind;
+    speaker.placeholder = state.names.length ? "Someone else…" : "Who says it?";
     confirm.classList.toggle("wanted", line.id in state.scene.doubts);
     const focused = [...chips.children].indexOf(document.activeElement);
     fill(chips, speakerChips(line)).children[focused]?.focus();
@@ -71,5 +72,5 @@ function timeField(end) {
   const onchange = () => input.value && save([change(selectedLine(), end, input.valueAsNumber)]);
   const input = h("input", { type: "number", min: 0, step: "any", name: end, onchange });
   const show = (line) => input === document.activeElement || (input.value = line[end] === null ? "" : Number(line[end].toFixed(2)));
-  return { element: h("label.time", null, end === "start" ? "from" : "to", input), show };
+  return { element: h("label.time", null, end === "start" ? "from" : "to", input, "s"), show };
 }

@@ -5,7 +5,7 @@ import { save } from "./saving.js";
 import { selectedLine, state, update } from "./store.js";
 
 export const KINDS = ["speech", "narration", "sound", "sign"];
-const NARRATOR = "Narrator";
+export const NARRATOR = "Narrator";
 
 export const change = (line, field, after, corrected = true) => ({ scene: state.scene.id, id: line.id, field, before: line[field], after, corrected });
 const sceneChange = (field, before, after) => ({ scene: state.scene.id, field, before, after });

@@ -1,6 +1,6 @@
 // A line's feeling: what it is, what text, voice and face gave to it, and a person's own label.
 
-import { fill, h, percent } from "../dom.js";
+import { fill, h, percent, withIcon } from "../dom.js";
 import { setLabel } from "./edits.js";
 import { selectedLine } from "./store.js";
 
@@ -31,10 +31,13 @@ export function feelingEditor() {
     oninput: () => (reading.value = signed(sentiment.valueAsNumber)),
     onchange: () => setLabel(selectedLine(), "sentiment", sentiment.valueAsNumber),
   });
-  const fields = h("div.fields", null, h("label.field", null, "Feeling", top), h("div.field.wide", null, h("span", null, "Sentiment ", reading), sentiment));
+  const agree = withIcon(h("button.bare", { onclick: () => setLabel(selectedLine(), "top", top.value) }, "Agree, and keep this as a label"), "check");
+  const fields = h("div.fields", null, h("label.field", null, "Feeling", top), agree, h("div.field.wide", null, h("span", null, "Sentiment ", reading), sentiment));
   const element = h("div.feeling", null, fields, evidence);
 
-  function show({ feeling }) {
+  function show({ feeling, corrected }) {
+    agree.disabled = !feeling;
+    agree.ariaPressed = String(corrected.includes("feeling.top"));
     top.value = feeling?.top ?? "";
     sentiment.value = feeling?.sentiment ?? 0;
     reading.value = feeling ? signed(feeling.sentiment) : "";

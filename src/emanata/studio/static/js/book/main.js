@@ -1,5 +1,6 @@
 import { $, $$, fill, h, setUpPage, sum } from "../dom.js";
 import { setUpCast } from "./cast.js";
+import { NARRATOR } from "./edits.js";
 import { setUpExport } from "./exporting.js";
 import { setUpJobs } from "./jobs.js";
 import { setUpKeys } from "./keys.js";
@@ -10,7 +11,7 @@ import { setUpPlayer } from "./player.js";
 import { setUpRail } from "./rail.js";
 import { startSaving } from "./saving.js";
 import { setUpSearch } from "./search.js";
-import { state, update, watch } from "./store.js";
+import { isComic, state, update, watch } from "./store.js";
 import { setUpTranscript } from "./transcript.js";
 import { setUpWriter } from "./writer.js";
 
@@ -40,6 +41,10 @@ function showPlace({ book, scene, index }) {
 function setUpBars() {
   watch((now) => [now.book], (now) => now.book && showBook(now));
   watch((now) => [now.scene?.id, now.index, now.book?.scenes.length], showPlace);
+  watch((now) => [now.scene, now.names], ({ scene, names }) => {
+    $("#offer").hidden = !isComic() || !scene.lines.some((line) => line.kind === "speech" && !line.speaker);
+    $("#offer button").disabled = names.every((name) => name === NARRATOR);
+  });
   watch((now) => [now.undoable, now.redoable], ({ undoable, redoable }) => {
     command("undo").disabled = !undoable;
     command("redo").disabled = !redoable;

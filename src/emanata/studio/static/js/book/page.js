@@ -2,7 +2,7 @@
 
 import { $, fill, h, percent, setStyle } from "../dom.js";
 import { listenForDrags } from "./dragging.js";
-import { colourOf, isComic, sceneAddress, state, watch } from "./store.js";
+import { colourOf, isComic, sceneAddress, selectedLine, state, watch } from "./store.js";
 
 const CORNERS = ["nw", "ne", "sw", "se"];
 const easel = $("#easel");
@@ -66,6 +66,7 @@ function showBoxes() {
     box && place(h(`div.box.${name}${isSelected ? ".selected" : ""}`, attributes, h("b", null, label), isSelected && handles()), box);
   fill(
     boxes,
+    selectedLine()?.figure && place(h(`div.figure.${colourOf(selectedLine())}`), selectedLine().figure),
     scene.panels.map((panel, index) => draw("panel", { "data-panel": index }, panel.box, `P${index + 1}`, index === chosen)),
     scene.lines.map((line, index) => draw(`balloon.${colourOf(line)}`, { "data-line": line.id }, line.box, `${index + 1}`, line.id === selected)),
   );

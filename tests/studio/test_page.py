@@ -1,0 +1,276 @@
+"""The page, in a real browser."""
+
+import csv
+import json
+import re
+import shutil
+import threading
+
+import numpy as np
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from emanata import Line, api
+from emanata.demo import SAMPLES
+from tests.recording.making import at_rate, plain, write_recording
+from tests.studio.serving import BALLOONS
+
+MARKUP = '"><img src=x onerror=alert(1)><b>{{7*7}}'
+PATIENCE = 60_000  # milliseconds; a busy machine is no failure
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not on the PATH")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, studio):
+    """Fails the test if a script throws, the security policy is broken, or another address is called."""
+    context, faults = browser.new_context(reduced_motion="reduce"), []
+    context.set_default_timeout(PATIENCE)
+    context.on("weberror", lambda error: faults.append(error.error.stack))
+    context.on("console", lambda message: "Policy" in message.text and faults.append(message.text))
+    context.on(
+        "request", lambda request: request.url.startswith((studio.url, "data:")) or faults.append(request.url)
+    )
+    yield context.new_page()
+    context.close()
+    assert faults == []
+
+
+def assert_accessible(page):
+    violations = Axe().run(page).response["violations"]
+    serious = [one for one in violations if one["impact"] in ("serious", "critical")]
+    assert [(one["id"], [node["html"] for node in one["nodes"]]) for one in serious] == []
+
+
+def assert_markup_is_text(page):
+    assert page.locator("img[src=x]").count() == 0
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def saved(page):
+    expect(page.locator("#saved")).to_have_text("Saved")
+
+
+def open_book(page, studio, book):
+    page.goto(f"{studio.url}book.html?{book.split('/')[-1]}")
+    page.wait_for_selector("#lines .line")
+    return page
+
+
+def upload(page, studio, path, title):
+    page.goto(studio.url)
+    with page.expect_file_chooser() as chooser:
+        page.click("text=Choose files")
+    chooser.value.set_files(path)
+    page.get_by_label("Title").fill(title)
+    press(page, "Enter")
+
+
+def export(page, name):
+    page.click(".bar >> text=Export")
+    page.get_by_role("radio", name=name).check()
+    with page.expect_download() as download:
+        page.click("#export .primary")
+    return download.value.path().read_text("utf-8-sig")
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=2)
+    page.mouse.up()
+
+
+def test_a_comic_is_uploaded_corrected_written_lettered_and_exported(page, studio, reader, monkeypatch):
+    def write(script, speaker, *, on_line, **options):
+        orders.append((speaker, options["after"], options["feeling"]))
+        on_line(Line(id="4", text=MARKUP))
+        may_finish.wait(60)
+        return [Line(id="4", text=text) for text in ("IT DOES LAPS.", MARKUP)]
+
+    orders, may_finish = [], threading.Event()
+    monkeypatch.setattr(api, "write", write)
+    reader.clear()
+    upload(page, studio, SAMPLES / "strip.png", "saga")
+    expect(page.locator(".card .job")).to_contain_text("Reading")
+    page.click(".card >> text=Cancel")
+    page.click(".card >> text=Carry on")
+    page.reload()
+    reader.set()
+    expect(page.locator(".card")).to_contain_text("2 to check")
+    assert_accessible(page)
+    page.click(".card a")
+
+    page.click("text=Next to check")
+    words = page.get_by_label("Words", exact=True)
+    expect(words).to_have_value(BALLOONS[2][1])
+    words.fill(MARKUP)
+    press(page, "Enter", "n")
+    expect(page.locator(".editor")).to_contain_text("who says this?")
+    press(page, "s")
+    page.keyboard.type(MARKUP)
+    press(page, "Enter")
+    expect(page.locator("#next-doubt")).to_have_text("Nothing to check")
+    expect(page.locator(".said").nth(2)).to_have_text(MARKUP)
+
+    press(page, "w")
+    page.locator("#writer").get_by_label("Character").fill("Bolt")
+    page.locator("#writer").get_by_label("Feeling").select_option("happy")
+    page.click("text=Suggest lines")
+    expect(page.locator("#candidates button")).to_have_text([MARKUP])  # before the writer is done
+    assert_markup_is_text(page)
+    may_finish.set()
+    page.click("#candidates >> text=IT DOES LAPS.")
+    expect(page.locator(".sheet:not(.loading) img")).to_have_attribute("src", re.compile("lettered"))
+    assert_accessible(page)
+    with page.expect_download() as download:
+        page.click("text=Download the page")
+    original, lettered = (
+        np.array(Image.open(path).convert("RGB")) for path in (SAMPLES / "strip.png", download.value.path())
+    )
+    changed = (original != lettered).any(axis=2)
+    assert (changed[66:146, 1195:1411].any(), changed[:, :500].any()) == (True, False)
+    assert orders == [("Bolt", 3, "happy")]
+    line = studio.script().scenes[0].lines[3]
+    assert (line.speaker, line.generated, line.box) == ("Bolt", True, BALLOONS[3][3])
+
+    screenplay = export(page, "Screenplay")
+    assert "IT DOES LAPS." in screenplay and "onerror=alert(1)" in screenplay
+
+
+def test_a_recording_is_uploaded_played_corrected_and_exported(page, studio, tmp_path):
+    film = write_recording(tmp_path / "talk.mp4", at_rate(lambda time: plain(int(40 * time)), 6, 5))
+    upload(page, studio, film, MARKUP)
+    page.click(".card a[href]")
+    expect(page.locator(".felt").first).to_contain_text(
+        re.compile("happy 80%.*text 50%.*voice 30%.*face 20%")
+    )
+    expect(page.locator(".names .speaker")).to_have_text(["Speaker 1", "Speaker 2"])
+    press(page, "n")
+    page.click(".editor >> text=Play")
+    page.wait_for_function("() => document.querySelector('video').currentTime > 2.1")
+    page.evaluate("() => document.querySelector('video').pause()")
+    expect(page.locator(".face-box")).to_have_text("Speaker 2")
+    screen, face = page.locator("video").bounding_box(), page.locator(".face-box").bounding_box()
+    assert (face["x"] - screen["x"], face["width"]) == pytest.approx((screen["width"] / 4,) * 2, abs=2)
+
+    page.get_by_label("Words", exact=True).fill(MARKUP)
+    page.locator(".editor [name=feeling]").select_option("angry")
+    page.locator(".editor [name=end]").fill("5.5")
+    press(page, "Enter", "c")
+    page.locator("#character [name=name]").fill(MARKUP)
+    press(page, "Enter")
+    expect(page.locator("#cast-status")).to_contain_text("in 1 line")
+    press(page, "Escape")
+    expect(page.locator(".names .speaker")).to_have_text(["Speaker 1", MARKUP])
+    assert_markup_is_text(page)
+    assert_accessible(page)
+
+    (row,) = csv.DictReader(export(page, "Clip table").splitlines())
+    assert (row["text"], row["emotion"], row["sentiment"], row["end"]) == (MARKUP, "angry", "", "5.5")
+    assert "00:00:02,000 --> 00:00:05,500" in export(page, "SRT")
+
+
+def test_boxes_order_and_kinds_by_keyboard_and_mouse_are_all_undone(page, studio):
+    open_book(page, studio, studio.read_pages())
+    original = studio.script()
+    press(page, "j", "2", "t", "Alt+ArrowDown", "Shift+ArrowRight", "Shift+ArrowRight", "Alt+Shift+ArrowDown")
+    press(page, "j", "Delete", "p", "Alt+ArrowDown")
+    sheet = page.locator(".sheet").bounding_box()
+    x, y, scale = sheet["x"], sheet["y"], sheet["width"] / 1500
+    drag(page, (x + 1100 * scale, y + 300 * scale), (x + 1300 * scale, y + 400 * scale))
+    page.keyboard.type("SPLASH")
+    drag(page, (x + 1200 * scale, y + 350 * scale), (x + 700 * scale, y + 350 * scale))
+    saved(page)
+    scene = studio.script().scenes[0]
+    assert [line.id for line in scene.lines] == ["1", "0", "3", "4"]
+    moved, added = scene.lines[1], scene.lines[3]
+    assert (moved.kind, moved.speaker, moved.box, moved.panel) == (
+        "narration",
+        "Narrator",
+        (68, 51, 249, 132),
+        1,
+    )
+    assert (added.text, added.panel, added.box) == ("SPLASH", 0, pytest.approx((600, 300, 800, 400), abs=4))
+
+    press(page, "ArrowRight")
+    expect(page.locator("#scene-name")).to_have_text("2")
+    press(page, *["Control+z"] * 12)
+    expect(page.locator("[data-do=undo]")).to_be_disabled()
+    saved(page)
+    expect(page.locator("#scene-name")).to_have_text("1")
+    assert studio.script() == original
+    press(page, "Control+Shift+z")
+    expect(page.locator(".line .who b").first).to_have_text("Bolt")
+
+
+def test_the_cast_and_the_search_on_a_phone(page, studio, tmp_path):
+    card = tmp_path / "card.json"
+    card.write_text(json.dumps({"data": {"name": "Juno", "description": "Juno is a gardener."}}))
+    page.set_viewport_size({"width": 375, "height": 720})
+    open_book(page, studio, studio.read_pages())
+    assert page.evaluate("() => document.documentElement.scrollWidth") == 375
+    page.click(".bar >> text=Cast")
+    with page.expect_file_chooser() as chooser:
+        page.click("text=Import a card")
+    chooser.value.set_files(card)
+    expect(page.locator("[name=facts]")).to_have_value("I am a gardener.")
+    page.fill("[name=facts]", f"I am a gardener.\n{MARKUP}")
+    page.fill("[name=aliases]", "Boss, The Gardener")
+    page.click("#characters >> text=Jun0")
+    expect(page.locator("#character [name=name]")).to_have_value("Jun0")
+    page.select_option("[name=merge]", "Juno")
+    page.click("text=Merge the two")
+    expect(page.locator("#characters b")).to_have_text(["Juno", "Bolt"])
+    juno = studio.script().cast["Juno"]
+    assert (juno.aliases, juno.facts) == (["Boss", "The Gardener"], ["I am a gardener.", MARKUP])
+    assert_accessible(page)
+
+    press(page, "Escape", "/")
+    page.keyboard.type("every hour all")
+    expect(page.locator("#search li")).to_have_count(2)
+    assert_accessible(page)
+    page.locator("#search li button").last.click()
+    expect(page.locator("#scene-name")).to_have_text("2")
+    expect(page.get_by_label("Words", exact=True)).to_have_value(BALLOONS[1][1])
+    for key in "e?":
+        press(page, key)
+        page.wait_for_selector("dialog[open]")
+        assert_accessible(page)
+        press(page, "Escape")
+
+
+def test_nothing_typed_is_lost_to_a_stopped_server_or_another_tab(page, studio):
+    book = studio.read_pages()
+    other = open_book(page.context.new_page(), studio, book)
+    open_book(page, studio, book)
+    other.route("**/changes", lambda route: route.abort())
+    other.on("dialog", lambda dialog: dialog.accept())
+    studio.stop()
+    for tab, text in ((page, "ONE"), (other, "TWO")):
+        press(tab, "j", "Enter", "Control+a", *text, "Enter")
+        expect(tab.locator("#saved")).to_have_text("Not saved")
+    studio.start()
+    saved(page)
+    other.reload()
+    other.unroute("**/changes")
+    expect(other.locator("#notices q")).to_have_text(["ONE", "TWO"])
+    assert studio.script().scenes[0].lines[0].text == "ONE"
+    other.click("text=Keep mine")
+    expect(page.get_by_label("Words", exact=True)).to_have_value("TWO")

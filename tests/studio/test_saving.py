@@ -1,0 +1,151 @@
+"""No correction is lost, whatever else happens to the script."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import emanata
+from emanata import emotion
+from emanata.batch.corrections import load_with_edits
+from emanata.studio.book import Book
+from emanata.studio.changes import Change
+from tests.studio.serving import BALLOONS, change
+
+FIRST = BALLOONS[0][1]
+
+
+@pytest.fixture
+def book(studio):
+    return studio.read_pages()
+
+
+@pytest.fixture
+def send(studio, book):
+    return lambda *changes: studio.ask("POST", f"{book}/changes", {"changes": changes})
+
+
+def first_line(studio):
+    return studio.script().scenes[0].lines[0]
+
+
+def test_undo_restores_the_file_exactly(studio, book, send):
+    path = studio.folder / "saga/script.json"
+    original, scene = path.read_text(), studio.ask("GET", f"{book}/scenes/0").data
+    feeling = {"emotions": {}, "top": "sad", "sentiment": 0, "used": []}
+    undo = send(
+        change("text", FIRST, "half \ud83d"),
+        change("feeling", None, feeling, labels=["feeling.top"]),
+        change("line", scene["lines"][1], None, line="1"),
+        change("line", None, {"id": "4", "text": "NEW"}, line="4", index=1),
+        change("order", ["0", "4", "2", "3"], ["4", "0", "2", "3"]),
+        change("panels", scene["panels"], [*scene["panels"], {"box": [0, 0, 9, 9]}]),
+        change("character", None, {"facts": ["I hum."]}, line="Ada", scene=""),
+    ).data["undo"]
+    edited = studio.script().scenes[0]
+    assert [line.text for line in edited.lines[:2]] == ["NEW", "half \ud83d"]
+    assert (edited.corrected, edited.lines[1].corrected) == (
+        ["lines", "panels"],
+        ["text", "feeling", "feeling.top"],
+    )
+    assert send(*undo).status == 200
+    assert path.read_text() == original
+
+
+def test_two_tabs_merge_unless_they_change_one_field(studio, send):
+    assert send(change("text", FIRST, "ONE")).status == 200
+    assert send(change("speaker", "Juno", "Ada")).status == 200
+    assert send(change("text", FIRST, "ONE")).status == 200  # sent again after a lost reply
+    refusal = send(change("text", FIRST, "TWO"))
+    assert (refusal.status, refusal.data["current"]) == (409, "ONE")
+    assert (first_line(studio).speaker, first_line(studio).text) == ("Ada", "ONE")
+
+
+def test_two_studios_saving_at_once_lose_nothing(studio, book):
+    def type_into(line):
+        own, text = Book(studio.folder / "saga/script.json"), BALLOONS[line][1]
+        for _ in range(10):
+            own.change([Change(**change("text", text, text := text + "!", line=str(line)))])
+        return text
+
+    with ThreadPoolExecutor() as pool:
+        texts = list(pool.map(type_into, range(4)))
+    assert [line.text for line in studio.script().scenes[0].lines] == texts
+
+
+def test_a_kill_in_the_middle_of_a_save_leaves_the_last_one(studio, send, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    send(change("text", FIRST, "ONE"))
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full_disk)  # all is written by now, but nothing is in place
+        assert send(change("text", "ONE", "TWO")).status == 503
+    assert first_line(studio).text == "ONE"
+    assert send(change("text", "ONE", "TWO")).status == 200
+
+
+def test_reading_again_keeps_corrections_but_not_undone_ones(studio, send):
+    send(change("text", FIRST, "ONE"))
+    send(*send(change("text", FIRST, "TWO", scene="2")).data["undo"])
+    script = emanata.read(studio.pages, studio.folder / "saga", rtl=True)
+    assert [(scene.lines[0].text, scene.is_corrected) for scene in script.scenes] == [
+        ("ONE", True),
+        (FIRST, False),
+    ]
+
+
+def test_a_command_and_the_studio_both_keep_their_work(studio, send, monkeypatch):
+    def score_script(script, model, without, score=emotion.score_script):
+        score(script, model, without)
+        send(change("text", FIRST, "MEANWHILE"), *undo)
+
+    undo = send(change("text", FIRST, "REGRETTED", scene="2")).data["undo"]
+    monkeypatch.setattr(emotion, "score_script", score_script)
+    emanata.feel(studio.folder / "saga/script.json", studio.folder / "saga")
+    first, second = load_with_edits(studio.folder / "saga/script.json").scenes
+    assert (first.lines[0].text, first.lines[0].feeling, first.lines[0].corrected) == (
+        "MEANWHILE",
+        None,
+        ["text"],
+    )
+    assert (first.lines[1].feeling.top, first.lines[1].corrected) == ("happy", [])
+    assert second.lines[0].text == FIRST
+
+
+def test_a_hand_edit_is_picked_up_and_a_broken_one_is_waited_for(studio, book, send):
+    path = studio.folder / "saga/script.json"
+    studio.ask("GET", book)
+    edited = path.read_text().replace("DESSERT", "DESERT")
+    path.write_text(edited[:-9])
+    refusal = send(change("text", FIRST, "ONE"))
+    assert (refusal.status, path.read_text()) == (503, edited[:-9])
+    assert "not valid JSON at line" in refusal.data["error"]
+    path.write_text(edited)
+    send(change("text", FIRST, "ONE"))
+    lines = studio.script().scenes[0].lines
+    assert [(line.text[-7:], line.corrected) for line in lines[::2]] == [
+        ("ONE", ["text"]),
+        ("DESERT!", ["text"]),
+    ]
+
+
+def test_corrections_that_an_editor_saves_over_can_be_put_back(studio, book, send):
+    path = studio.folder / "saga/script.json"
+    stale = path.read_text()
+    send(change("text", FIRST, "ONE"), change("line", None, {"id": "4", "text": ""}, line="4"))
+    send(change("text", "", "NEW", line="4"))
+    path.write_text(stale.replace("DESSERT", "DESERT"))
+    assert send(*studio.ask("GET", book).data["overwritten"]).data["book"]["overwritten"] == []
+    texts = [line.text for line in studio.script().scenes[0].lines]
+    assert (texts[:2], texts[3][-7:]) == (["NEW", "ONE"], "DESERT!")
+
+
+def test_merging_joins_the_lines_and_the_facts(studio, book):
+    studio.ask("POST", f"{book}/cast?name=a.yaml", b"Juno: [I dig.]\nJun0: [I dig., I sigh.]")
+    undo = studio.ask("POST", f"{book}/rename", {"old": "Jun0", "new": "Juno"}).data["undo"]
+    script = emanata.read(studio.pages, studio.folder / "saga")
+    assert {line.speaker for line in script.lines()} == {"Juno", "Bolt", None}
+    assert {name: one.facts for name, one in script.cast.items()} == {"Juno": ["I dig.", "I sigh."]}
+    studio.ask("POST", f"{book}/changes", {"changes": undo})
+    assert sorted(studio.script().cast) == ["Jun0", "Juno"]
