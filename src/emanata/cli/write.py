@@ -9,7 +9,8 @@ from emanata.export.text import candidates
 from emanata.writer.candidates import MAX_COUNT
 from emanata.writer.decoder import DEFAULT_DECODER
 from emanata.writer.endpoint import TIMEOUT
-from emanata.writer.prompt import MIN_LENGTH, MOODS
+from emanata.writer.moods import MOODS
+from emanata.writer.prompt import MIN_LENGTH
 
 
 @click.command()

@@ -1,8 +1,10 @@
 """A pretrained causal language model that continues a prompt up to the closing quote."""
 
 import functools
+import itertools
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +22,8 @@ SMALL_DECODER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 MAX_NEW_TOKENS = 40
 TEMPERATURE = 0.85
 MIN_P = 0.05  # of the likeliest token's chance
-USUAL_TOKENS = 20  # past this, the last quarter of a batch is not waited for
+GIVEN = -2.5  # the log-probability that a token of a stock opening counts as
+USUAL_TOKENS = 16  # past this, the last quarter of a batch is not waited for
 _ENDING = re.compile('["”\n]')
 _CAUSAL = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
@@ -60,34 +63,41 @@ class Decoder:
         return list(self.tokenizer(text, split_special_tokens=True)["input_ids"][-self.room :])
 
     def drafts(self, prompt: Prompt, at_once: int, seed: int) -> Iterator[list[Sample]]:
-        return self.samples(prompt.text(), at_once, seed, prompt.max_length)
+        return self.samples(prompt.text(), at_once, seed, prompt.max_length, prompt.openings())
 
     def samples(
-        self, prompt: str, at_once: int, seed: int, max_length: int | None = None
+        self,
+        prompt: str,
+        at_once: int,
+        seed: int,
+        max_length: int | None = None,
+        openings: Sequence[str] = (),
     ) -> Iterator[list[Sample]]:
-        """Endless batches of continuations. The prompt is run once, and its state shared between them."""
+        """Endless batches of continuations. If there are `openings`, two in three start with one."""
         tokens, rng = self.encode(prompt), np.random.default_rng(seed)
+        starts = [self.tokenizer.encode(words, add_special_tokens=False) for words in openings]
+        turns = itertools.cycle([starts[index] for index in rng.permutation(len(starts))] or [[]])
         while True:
-            yield self._batch(tokens, at_once, rng, max_length)
+            given = [next(turns) if row % 3 else [] for row in range(at_once)]
+            yield self._batch(tokens, given, rng, max_length or math.inf)
 
     def _batch(
-        self, prompt: list[int], count: int, rng: np.random.Generator, max_length: int | None
+        self, prompt: list[int], given: list[list[int]], rng: np.random.Generator, max_length: float
     ) -> list[Sample]:
+        """A continuation for each list of first tokens. The prompt is run once, and its state shared."""
+        count = len(given)
         branches = self.network.branch(tuple(prompt[:-1]), count)
-        tokens, log_chances = [prompt[-1:] for _ in range(count)], np.zeros(count)
-        samples = [Sample("", 0.0, finished=False)] * count
-        rows = list(range(count))
-        for step in track(range(1, MAX_NEW_TOKENS + 1), "Writing", unit="token"):
+        tokens, totals = [prompt[-1:] for _ in given], [0.0] * count
+        samples, rows = [Sample("", 0.0, finished=False)] * count, list(range(count))
+        for step in track(range(MAX_NEW_TOKENS), "Writing", unit="token"):
             for row, logits in zip(rows, branches.step(rows, [tokens[row][-1] for row in rows]), strict=True):
-                token, log_chance = _draw(logits, rng)
+                token, log_chance = (
+                    (given[row][step], GIVEN) if step < len(given[row]) else _draw(logits, rng)
+                )
                 tokens[row].append(token)
-                log_chances[row] += log_chance
-                samples[row] = self._sample(tokens[row][1:], float(log_chances[row]) / step)
-            rows = [
-                row
-                for row in rows
-                if not samples[row].finished and len(samples[row].text) <= (max_length or np.inf)
-            ]
+                totals[row] += log_chance
+                samples[row] = self._sample(tokens[row][1:], totals[row] / (step + 1))
+            rows = [row for row in rows if not samples[row].finished and len(samples[row].text) <= max_length]
             if len(rows) <= (count // 4 if step >= USUAL_TOKENS else 0):
                 break
         return samples

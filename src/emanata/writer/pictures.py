@@ -20,22 +20,23 @@ from emanata.writer.prompt import HISTORY_LINES, Prompt, one_row
 log = logging.getLogger(__name__)
 
 DESCRIBER = "HuggingFaceTB/SmolVLM-500M-Instruct"
-QUESTION = "What are the characters doing? Answer in one short sentence."
+QUESTION = "Describe the characters' actions and expressions in one sentence."
+OPENING = " In this panel,"  # left to itself, the model lists what it sees and not what happens
 MAX_TOKENS = 28
 SIDE = 512
 
 
 def with_pictures(prompt: Prompt, describer: str = DESCRIBER) -> Prompt:
-    """The prompt with the new line's panel described, and that of the line before."""
+    """The prompt with the new line's panel described, and the one before if no words tell of that."""
     if prompt.place is None:
         return prompt
-    scene, panels = prompt.place.scene, [line.panel for line in prompt.place.earlier[-HISTORY_LINES:]]
-    panels = [panel or 0 for panel in (*panels, prompt.panel)]
-    wanted = list(dict.fromkeys(panels[-2:]))
-    seen = [(panel, describe(scene, panel, describer)) for panel in track(wanted, "Looking", unit="panel")]
-    return replace(
-        prompt, pictures=tuple((panels.index(panel), one_row(text)) for panel, text in seen if text)
-    )
+    earlier, own = [line.panel or 0 for line in prompt.place.earlier[-HISTORY_LINES:]], prompt.panel or 0
+    wanted = [own - 1, own] if own and own - 1 not in earlier and max(earlier, default=0) <= own else [own]
+    before = earlier.index(own) if own in earlier else len(earlier)
+    texts = [
+        describe(prompt.place.scene, panel, describer) for panel in track(wanted, "Looking", unit="panel")
+    ]
+    return replace(prompt, pictures=tuple((before, one_row(text)) for text in texts if text))
 
 
 def describe(scene: Scene, panel: int, describer: str = DESCRIBER) -> str:
@@ -76,7 +77,8 @@ def masked_picture(scene: Scene, panel: int) -> Image.Image | None:
 def first_sentence(text: str) -> str:
     """Up to the last whole clause, if the sentence was cut off."""
     found = re.match(r"(.*?[.!?])(?:\s|$)|(.*),", text.strip())
-    return (found[1] or f"{found[2]}.") if found else text.strip()
+    text = (found[1] or f"{found[2]}.") if found else text.strip()
+    return text[:1].upper() + text[1:]
 
 
 def _look(picture: Image.Image, describer: str) -> str:
@@ -84,7 +86,7 @@ def _look(picture: Image.Image, describer: str) -> str:
     content = [{"type": "image"}, {"type": "text", "text": QUESTION}]
     text = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
     inputs = processor(
-        text=text,
+        text=text + OPENING,
         images=[picture],
         do_image_splitting=False,
         size={"longest_edge": SIDE},

@@ -9,6 +9,7 @@ from emanata.script import NARRATOR, Cast, Character, Line, Script
 from emanata.script.cast import resolve
 from emanata.script.text import fold, is_capitals, ordinary_case, printable
 from emanata.writer.examples import closest, past_lines
+from emanata.writer.moods import MOODS
 from emanata.writer.place import Place
 
 log = logging.getLogger(__name__)
@@ -17,15 +18,6 @@ HISTORY_LINES = 5  # as in MPDialog
 MAX_FACTS = 12
 MAX_ROW_CHARACTERS = 300
 MIN_LENGTH = 4
-MOODS = {
-    "happy": "overjoyed",
-    "sad": "heartbroken, in tears",
-    "angry": "furious, shouting",
-    "surprise": "astonished",
-    "disgust": "disgusted, retching",
-    "fear": "terrified",
-    "neutral": "matter-of-fact",
-}
 
 Turn = tuple[str, str]
 """Who said what, in ordinary case."""
@@ -61,6 +53,11 @@ class Prompt:
         task = f"Write what {self.speaker} says next: {', '.join(filter(None, wishes))}."
         return "\n".join([*self._rows(), "", f"{task} Give only the spoken words, in double quotes."])
 
+    def openings(self) -> list[str]:
+        """First words that bring out the feeling, and leave room for more."""
+        openings = MOODS[self.feeling].openings if self.feeling else ()
+        return [words for words in openings if self.max_length is None or 2 * len(words) <= self.max_length]
+
     def said(self) -> list[str]:
         """All that a new line should not repeat."""
         turns = [*self.history, *(turn for example in self.examples for turn in example)]
@@ -82,7 +79,7 @@ class Prompt:
 
     def _manner(self) -> str:
         brevity = "in very few words" if self.max_length and self.max_length < 40 else ""
-        return ", ".join(filter(None, [MOODS.get(self.feeling or ""), brevity]))
+        return ", ".join(filter(None, [self.feeling and MOODS[self.feeling].direction, brevity]))
 
 
 def build_prompt(

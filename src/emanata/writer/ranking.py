@@ -12,11 +12,11 @@ from emanata.writer.meaning import meaning, meanings
 from emanata.writer.prompt import Prompt
 
 # Each is in units of the decoder's mean log-probability.
-SCENE = 1.0
+SCENE = 1.5
 PERSONA = 1.0
 ECHO = 1.5
 SUBSTANCE = 0.8
-FEELING = 3.0
+FEELING = 2.0
 SAMENESS = 2.0
 ON_TOPIC = 0.35  # a line closer than this to the scene is no better for it
 ENOUGH_WORDS = 7

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from emanata.writer.networks import load_network
+from emanata.writer.networks.floats import FloatNetwork
+from emanata.writer.networks.graph import FAMILIES
+from emanata.writer.networks.integers import IntegerNetwork
+
+PROMPT = tuple(np.random.default_rng(0).integers(0, 100, 70).tolist())
+
+
+@pytest.fixture(autouse=True)
+def on_the_processor(tmp_path, monkeypatch):
+    monkeypatch.setenv("EMANATA_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: None)
+
+
+def random_model(family, folder):
+    torch.manual_seed(0)
+    shape = {"vocab_size": 100, "hidden_size": 64, "num_hidden_layers": 4, "num_attention_heads": 4}
+    shape |= {"intermediate_size": 96, "num_key_value_heads": 2, "initializer_range": 0.1}
+    config = transformers.AutoConfig.for_model(
+        family, pad_token_id=0, bos_token_id=1, eos_token_id=2, **shape
+    )
+    model = transformers.AutoModelForCausalLM.from_config(config).eval()
+    for values in model.parameters():
+        if values.ndim == 1:  # biases and norms start out neutral, which would hide their absence
+            values.data += 0.2 * torch.randn_like(values)
+    model.save_pretrained(folder)
+    return model
+
+
+@pytest.mark.parametrize("family", [*FAMILIES, "gpt2"])
+def test_continuations_match_transformers_and_do_not_see_each_other(family, tmp_path):
+    model = random_model(family, tmp_path / "model")
+    network = load_network(tmp_path / "model", family, family)
+    assert isinstance(network, IntegerNetwork if family in FAMILIES else FloatNetwork)
+    branches = network.branch(PROMPT, 3)
+    branches.step([0, 1, 2], [5, 6, 7])
+    logits = branches.step([0, 2], [8, 9])
+    expected = model(torch.tensor([[*PROMPT, 5, 8], [*PROMPT, 7, 9]])).logits[:, -1].detach().numpy()
+    assert np.linalg.norm(logits - expected) < 0.1 * np.linalg.norm(expected)
+
+
+def test_what_ran_before_changes_no_bit(tmp_path):
+    random_model("llama", tmp_path / "model")
+    network = load_network(tmp_path / "model", "llama", "llama")
+    first = network.branch(PROMPT, 1).step([0], [5])
+    for other in (PROMPT, PROMPT[:66], PROMPT[:30], (*PROMPT, 1, 2)):
+        network.branch(other, 1).step([0], [7])
+        assert np.array_equal(network.branch(PROMPT, 1).step([0], [5]), first)
