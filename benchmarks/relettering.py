@@ -40,9 +40,7 @@ def main(path, count="12"):
         before.append((original_page(scene), lines))
         after.append((np.array(lettered.image), lines))
     total = sum(len(lines) for _, lines in after)
-    print(
-        f"{len(after)} pages, {total} lines, {total - noted} without a note, {seconds / total:.2f} CPU s a line"
-    )
+    print(f"{len(after)} pages, {total} lines, {noted} with a note, {seconds / total:.2f} CPU s a line")
     print(f"words not read back: {error_rate(after):.1%}; on the original pages: {error_rate(before):.1%}")
 
 

@@ -19,7 +19,7 @@ from emanata.export.lettering.words import pauses
 from emanata.script import Box
 
 _NARROWEST = 0.85
-_TIGHT_PITCH = 1.35
+_TIGHT_PITCH = 1.28
 _NEVER_ON_ONE_ROW = 1e6
 _TRIED = 25  # places across and down
 

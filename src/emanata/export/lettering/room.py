@@ -26,17 +26,22 @@ class Room:
 
 
 def erase(canvas: np.ndarray, block: Block, style: Style | None) -> np.ndarray:
-    """A copy without the block. Where cleaning smears a tight caption's border inwards, paper covers it."""
+    """A copy without the block, in which a tight balloon keeps both its shape and its plain paper."""
     clean = clean_fill(canvas, block)
-    if style and not style.on_art:
-        window = view(bounds(block), 0, clean)
-        own, pixels = covered(block, window), clean[window]
-        paper = np.median(pixels[own], axis=0)
-        if (unlike(pixels, paper)[own] > _PAPER_TOLERANCE).mean() > _SMEARED:
-            was_paper = (unlike(canvas[window], paper) < 2 * _PAPER_TOLERANCE).view(np.uint8)
-            over_strokes = np.ones((round(0.6 * style.height) | 1,) * 2, np.uint8)
-            core = cv2.erode(own.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,))
-            pixels[core & cv2.morphologyEx(was_paper, cv2.MORPH_CLOSE, over_strokes) > 0] = paper
+    if not style or style.on_art:
+        return clean
+    window = view(bounds(block), style.height, clean)
+    own, pixels = covered(block, window), clean[window]
+    paper = np.median(pixels[own], axis=0)
+    marks = (unlike(canvas[window], paper) > 2 * _PAPER_TOLERANCE).view(np.uint8)
+    broad = cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((round(0.6 * style.height) | 1,) * 2, np.uint8))
+    count, labels = cv2.connectedComponents(broad)
+    is_art = (2 * np.bincount(labels[own], minlength=count) < np.bincount(labels.ravel()))[labels] & (
+        broad > 0
+    )
+    if (unlike(pixels, paper)[own] > _PAPER_TOLERANCE).mean() > _SMEARED:  # with the border's colour
+        pixels[cv2.erode(own.view(np.uint8), np.ones((3, 3), np.uint8)) > 0] = paper
+    pixels[is_art] = canvas[window][is_art]
     return clean
 
 

@@ -40,8 +40,10 @@ def measure(image: np.ndarray, block: Block) -> Style | None:
     size = float(np.median([letter_size(row) for row in block]))
     _, _, shapes, _ = cv2.connectedComponentsWithStats((distance > darkest / 2).view(np.uint8))
     heights = shapes[1:, cv2.CC_STAT_HEIGHT]
-    if darkest < 32 or not len(heights := heights[heights > 0.4 * size]):
+    if darkest < 32 or not len(heights):
         return None
+    # Dots and commas do not count. A region may hold several rows, so its own size is no guide to them.
+    heights = heights[heights >= 0.45 * np.median(np.repeat(heights, shapes[1:, cv2.CC_STAT_AREA]))]
     # Small, close letters blur into their paper, so it is judged away from them, and by tone alone.
     away = inside & (cv2.dilate((distance > darkest / 2).view(np.uint8), np.ones((3, 3), np.uint8)) == 0)
     ground = away if away.any() else inside
