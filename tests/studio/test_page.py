@@ -150,7 +150,7 @@ def test_a_comic_is_uploaded_corrected_written_lettered_and_exported(page, studi
     line = studio.script().scenes[0].lines[3]
     assert (line.speaker, line.generated, line.box) == ("Bolt", True, BALLOONS[3][3])
 
-    screenplay = export(page, "Screenplay")
+    screenplay = export(page, "A screenplay")
     assert "IT DOES LAPS." in screenplay and "onerror=alert(1)" in screenplay
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from emanata.batch import stored
 from emanata.errors import EmanataError, InputError
 from emanata.script import Cast, Scene, Script, storage
-from emanata.studio.changes import Change, Conflict, Draft, same
+from emanata.studio.changes import Change, Draft, same
 from emanata.studio.outline import Outline
 
 
@@ -121,7 +121,7 @@ class Book:
         """A field that has gone back to a value from before our last change to it."""
         draft = Draft(self._edition.cast, self._edition.find)
         for changes in self._history.values():
-            with suppress(Conflict):
+            with suppress(EmanataError):  # its line or scene has gone
                 last = changes[-1]
                 current = draft.current(last)
                 is_older = any(same(last.field, current, change.before) for change in changes)

@@ -85,7 +85,7 @@ class Job:
     def cancel(self) -> None:
         """Stop the work, or clear away the outcome of work that has ended."""
         with self._mutex:
-            if self.status and self.is_active:
+            if self.status and self.is_active and self._thread:
                 self.status.state = "cancelling"
                 self._stop.set()
                 self._save(self.status)

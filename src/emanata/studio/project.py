@@ -52,20 +52,22 @@ class Project:
         if not sources:
             raise EmanataError("There is no comic or recording among the files.")
         task = self._as_first_read(task)
+        # What was found earlier for the pages that nobody corrected is found again, and so not lost.
+        lines = list(self.book.read().script().lines())
+        is_named = any(line.box and line.speaker_confidence is not None for line in lines)
         options = api.ReadOptions(
             rtl=task.rtl,
             find_speakers=task.find_speakers,
+            examples=self.book.path if is_named else None,
             speakers=task.speakers,
             cast=self._cast(),
             transcripts=transcripts[0] if len(sources) == len(transcripts) == 1 else self.folder,
         )
-        if not any(map(is_recording, sources)):
-            api.read(sources, self.folder, **options)
-            return
-        # The words are saved first, so that they can be corrected while the feelings are scored.
-        with suppress(SourceErrors):  # `feel` names them again
-            api.read(sources, self.folder, **options)
-        api.feel(sources, self.folder, **options)
+        is_felt = any(map(is_recording, sources)) or any(line.feeling for line in lines)
+        if is_felt and not lines:  # the words come first, to be corrected while the feelings are scored
+            with suppress(SourceErrors):  # `feel` names them again
+                api.read(sources, self.folder, **options)
+        (api.feel if is_felt else api.read)(sources, self.folder, **options)
 
     def _as_first_read(self, task: Task) -> Task:
         """Pages that are added later run the same way as the first."""

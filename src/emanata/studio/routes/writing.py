@@ -54,7 +54,7 @@ def _write(script: Script, order: Order, how: Writing, send: Send) -> None:
         raise EmanataError("That line was removed elsewhere.")
     room = lettering.capacity(scene, order.line) if scene.lines[after].box else None
     with _decoder_turn, progress.reporting(report):
-        send({"label": "Thinking"})
+        send({"label": "Writing; the first time, the model is fetched and loaded"})
         lines = api.write(
             script,
             order.speaker,

@@ -41,7 +41,8 @@ export function withIcon(button, name = button.dataset.icon) {
 
 export function setUpPage() {
   for (const button of $$("[data-icon]")) withIcon(button);
-  for (const button of $$("[data-close]")) button.addEventListener("click", () => button.closest("dialog").close());
+  for (const button of $$("[data-close]"))
+    button.addEventListener("click", () => button.closest("dialog").close());
   addEventListener("unhandledrejection", ({ reason }) => toast(reason.message));
 }
 
@@ -55,7 +56,12 @@ export function toast(message) {
 
 export function chooseFiles(accept, multiple = false) {
   return new Promise((resolve) => {
-    h("input", { type: "file", accept, multiple, onchange: ({ target }) => resolve([...target.files]) }).click();
+    h("input", {
+      type: "file",
+      accept,
+      multiple,
+      onchange: ({ target }) => resolve([...target.files]),
+    }).click();
   });
 }
 

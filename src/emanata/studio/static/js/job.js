@@ -2,7 +2,13 @@
 
 import { fill, h } from "./dom.js";
 
-const DOING = { read: "Reading", feel: "Scoring feelings", name: "Naming speakers", export: "Exporting", copy: "Copying" };
+const DOING = {
+  read: "Reading",
+  feel: "Scoring feelings",
+  name: "Naming speakers",
+  export: "Exporting",
+  copy: "Copying",
+};
 
 export const isActive = (job) => ["waiting", "running", "cancelling"].includes(job?.state);
 
@@ -22,8 +28,14 @@ export function jobView({ cancel, retry }) {
     else bar.removeAttribute("value");
     if (look === before) return;
     if (isActive(job)) return fill(element, label, bar, h("button", { onclick: cancel }, "Cancel"));
-    const again = job.state !== "done" && h("button", { onclick: () => retry(job.task) }, job.state === "failed" ? "Try again" : "Carry on");
-    const messages = h("ul", null, job.messages.map((message) => h("li", null, message)));
+    const again =
+      job.state !== "done" &&
+      h("button", { onclick: () => retry(job.task) }, job.state === "failed" ? "Try again" : "Carry on");
+    const messages = h(
+      "ul",
+      null,
+      job.messages.map((message) => h("li", null, message)),
+    );
     fill(element, label, extras, again, h("button.quiet", { onclick: cancel }, "Dismiss"), messages);
   }
   return { element, show };

@@ -12,7 +12,11 @@ let editor = null;
 
 const characterOf = (name) => new Map(state.book.cast).get(name) ?? null;
 const linesOf = (name) => new Map(state.book.speakers).get(name) ?? 0;
-const items = (text, separator) => text.split(separator).map((item) => item.trim()).filter(Boolean);
+const items = (text, separator) =>
+  text
+    .split(separator)
+    .map((item) => item.trim())
+    .filter(Boolean);
 const tell = (words) => (status.textContent = words);
 
 export function openCast() {
@@ -34,24 +38,57 @@ function show() {
   if (!state.names.includes(chosen)) chosen = state.names[0] ?? null;
   const hadFocus = $("#characters").contains(document.activeElement);
   const entry = (name) =>
-    h(`button.${voiceOf(name)}`, { "aria-current": name === chosen && "true", onclick: () => choose(name) }, h("b", null, name), h("small", null, count(linesOf(name), "line")));
-  fill($("#characters"), state.names.map((name) => h("li", null, entry(name))));
+    h(
+      `button.${voiceOf(name)}`,
+      { "aria-current": name === chosen && "true", onclick: () => choose(name) },
+      h("b", null, name),
+      h("small", null, count(linesOf(name), "line")),
+    );
+  fill(
+    $("#characters"),
+    state.names.map((name) => h("li", null, entry(name))),
+  );
   if (hadFocus) $("#characters [aria-current]")?.focus();
   if (!editor || editor.name !== chosen) {
     editor = chosen === null ? null : characterEditor(chosen);
-    fill($("#character"), editor?.element ?? h("p.absent", null, "Nobody has a name yet. Name a line’s speaker, add a character or import a card."));
+    fill(
+      $("#character"),
+      editor?.element ??
+        h(
+          "p.absent",
+          null,
+          "Nobody has a name yet. Name a line’s speaker, add a character or import a card.",
+        ),
+    );
   }
   editor?.show();
 }
 
 function characterEditor(name) {
   let known; // the character as last seen or sent, which the two fields share
-  const title = h("input", { name: "name", required: true, autocomplete: "off", value: name, oninput: showRenaming });
+  const title = h("input", {
+    name: "name",
+    required: true,
+    autocomplete: "off",
+    value: name,
+    oninput: showRenaming,
+  });
   const rename = h("button", null, "Rename everywhere");
   const aliases = h("input", { name: "aliases", autocomplete: "off" });
-  const facts = h("textarea", { name: "facts", rows: 7, placeholder: "I build robots.\nI never admit a mistake." });
-  const others = h("select", { name: "merge", onchange: () => ((title.value = others.value), showRenaming(), rename.focus()) });
-  const removal = h("button.link", { onclick: () => save([{ field: "character", id: name, before: known, after: null }]) }, "Remove from the cast");
+  const facts = h("textarea", {
+    name: "facts",
+    rows: 7,
+    placeholder: "I build robots.\nI never admit a mistake.",
+  });
+  const others = h("select", {
+    name: "merge",
+    onchange: () => ((title.value = others.value), showRenaming(), rename.focus()),
+  });
+  const removal = h(
+    "button.link",
+    { onclick: () => save([{ field: "character", id: name, before: known, after: null }]) },
+    "Remove from the cast",
+  );
   const typed = (field, part, separator) =>
     saveAsTyped(field, (_, text) => {
       const before = known;
@@ -64,7 +101,8 @@ function characterEditor(name) {
   function showRenaming() {
     const wanted = title.value.trim();
     rename.disabled = !wanted || wanted === name;
-    rename.textContent = wanted !== name && state.names.includes(wanted) ? "Merge the two" : "Rename everywhere";
+    rename.textContent =
+      wanted !== name && state.names.includes(wanted) ? "Merge the two" : "Rename everywhere";
   }
 
   async function onsubmit(event) {
@@ -86,7 +124,11 @@ function characterEditor(name) {
       syncFacts(truths, truths.join("\n"));
     }
     const rest = state.names.filter((other) => other !== name);
-    fill(others, h("option", { value: "" }, "nobody else"), rest.map((other) => h("option", { value: other }, other)));
+    fill(
+      others,
+      h("option", { value: "" }, "nobody else"),
+      rest.map((other) => h("option", { value: other }, other)),
+    );
     others.parentElement.hidden = !rest.length;
     removal.hidden = !known || linesOf(name) > 0;
     showRenaming();
@@ -97,7 +139,12 @@ function characterEditor(name) {
     null,
     h("form.fields", { onsubmit }, h("label.field.wide", null, "Name", title), rename),
     h("label.field", null, h("span", null, "Also called ", h("small", null, "with commas between")), aliases),
-    h("label.field", null, h("span", null, "Facts ", h("small", null, "one a row, in their own voice; the writer draws on them")), facts),
+    h(
+      "label.field",
+      null,
+      h("span", null, "Facts ", h("small", null, "one a row, in their own voice; the writer draws on them")),
+      facts,
+    ),
     h("label.field", null, "Is the same character as", others),
     removal,
   );
@@ -119,7 +166,8 @@ async function add(event) {
   event.preventDefault();
   const name = $("input", event.target).value.trim();
   event.target.reset();
-  if (name && !state.names.includes(name)) save([{ field: "character", id: name, before: null, after: NOBODY }]);
+  if (name && !state.names.includes(name))
+    save([{ field: "character", id: name, before: null, after: NOBODY }]);
   await choose(name);
   $("#character textarea")?.focus();
 }
@@ -128,5 +176,12 @@ export function setUpCast() {
   $("#import-card").addEventListener("click", importCard);
   $("#new-character").addEventListener("submit", add);
   watch((now) => [now.book, now.unsaved === 0], show);
-  watch((now) => [now.names], ({ names }) => fill($("#speakers"), names.map((name) => h("option", { value: name }))));
+  watch(
+    (now) => [now.names],
+    ({ names }) =>
+      fill(
+        $("#speakers"),
+        names.map((name) => h("option", { value: name })),
+      ),
+  );
 }

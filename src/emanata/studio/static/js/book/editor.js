@@ -9,29 +9,57 @@ import { colourOf, isComic, selectedLine, state, voiceOf } from "./store.js";
 
 export const NUMBERED_NAMES = 9;
 
-const action = (name, look, symbol, words) => withIcon(h(`button.${look}`, { "data-do": name }, words), symbol);
+const action = (name, look, symbol, words) =>
+  withIcon(h(`button.${look}`, { "data-do": name }, words), symbol);
 
 export function lineEditor(scene, id) {
   const [head, chips, feeling] = [h("div.head"), h("span.chips"), feelingEditor()];
-  const text = h("textarea", { "aria-label": "Words", dir: "auto", rows: 2, lang: state.scene.language, placeholder: "What is said" });
+  const text = h("textarea", {
+    "aria-label": "Words",
+    dir: "auto",
+    rows: 2,
+    lang: state.scene.language,
+    placeholder: "What is said",
+  });
   const group = `text ${Math.random()}`;
   const syncText = saveAsTyped(text, (before, after) => {
     save([{ scene, id, field: "text", before, after }], { group });
     return after;
   });
-  const speaker = h("input", { name: "speaker", list: "speakers", "aria-label": "Speaker’s name", autocomplete: "off", onchange: name });
-  const kind = h("select", { "aria-label": "Kind", onchange: () => setKind(selectedLine(), kind.value) }, KINDS.map((one) => h("option", null, one)));
+  const speaker = h("input", {
+    name: "speaker",
+    list: "speakers",
+    "aria-label": "Speaker’s name",
+    autocomplete: "off",
+    onchange: name,
+  });
+  const kind = h(
+    "select",
+    { "aria-label": "Kind", onchange: () => setKind(selectedLine(), kind.value) },
+    KINDS.map((one) => h("option", null, one)),
+  );
   const times = state.scene.kind === "recording" ? ["start", "end"].map(timeField) : [];
   const confirm = action("confirm", "confirm", "check", "It’s right");
-  const main = isComic() ? action("write", "write", "pen", "Write…") : times.length && action("playLine", "play", "play", "Play");
-  const order = [action("earlier", "bare", "up", "Move earlier"), action("later", "bare", "down", "Move later"), action("remove", "bare", "bin", "Delete")];
+  const main = isComic()
+    ? action("write", "write", "pen", "Write…")
+    : times.length && action("playLine", "play", "play", "Play");
+  const order = [
+    action("earlier", "bare", "up", "Move earlier"),
+    action("later", "bare", "down", "Move later"),
+    action("remove", "bare", "bin", "Delete"),
+  ];
   const element = h(
     "li.line.editor",
     { tabindex: -1, "data-line": id, "aria-current": "true" },
     h("div.fields", null, head, kind),
     text,
     h("div.speakers", { role: "group", "aria-label": "Speaker" }, chips, speaker),
-    times.length && h("div.fields", null, times.map((time) => time.element)),
+    times.length &&
+      h(
+        "div.fields",
+        null,
+        times.map((time) => time.element),
+      ),
     feeling.element,
     h("div.fields", null, confirm, main, h("span.gap"), order),
   );
@@ -63,14 +91,24 @@ function speakerChips(line) {
   const names = [...new Set([...state.names.slice(0, NUMBERED_NAMES), line.speaker].filter(Boolean))];
   return names.map((name, index) => {
     const isChosen = name === line.speaker;
-    const attributes = { "aria-pressed": String(isChosen), onclick: () => setSpeaker(selectedLine(), isChosen ? null : name) };
-    return h(`button.chip.${voiceOf(name)}`, attributes, index < NUMBERED_NAMES && h("kbd", { "aria-hidden": "true" }, `${index + 1}`), name);
+    const attributes = {
+      "aria-pressed": String(isChosen),
+      onclick: () => setSpeaker(selectedLine(), isChosen ? null : name),
+    };
+    return h(
+      `button.chip.${voiceOf(name)}`,
+      attributes,
+      index < NUMBERED_NAMES && h("kbd", { "aria-hidden": "true" }, `${index + 1}`),
+      name,
+    );
   });
 }
 
 function timeField(end) {
   const onchange = () => input.value && save([change(selectedLine(), end, input.valueAsNumber)]);
   const input = h("input", { type: "number", min: 0, step: "any", name: end, onchange });
-  const show = (line) => input === document.activeElement || (input.value = line[end] === null ? "" : Number(line[end].toFixed(2)));
+  const show = (line) =>
+    input === document.activeElement ||
+    (input.value = line[end] === null ? "" : Number(line[end].toFixed(2)));
   return { element: h("label.time", null, end === "start" ? "from" : "to", input, "s"), show };
 }

@@ -7,12 +7,22 @@ import { selectedLine, state, update } from "./store.js";
 export const KINDS = ["speech", "narration", "sound", "sign"];
 export const NARRATOR = "Narrator";
 
-export const change = (line, field, after, corrected = true) => ({ scene: state.scene.id, id: line.id, field, before: line[field], after, corrected });
+export const change = (line, field, after, corrected = true) => ({
+  scene: state.scene.id,
+  id: line.id,
+  field,
+  before: line[field],
+  after,
+  corrected,
+});
 const sceneChange = (field, before, after) => ({ scene: state.scene.id, field, before, after });
 const isOther = ({ before, after }) => JSON.stringify(before) !== JSON.stringify(after);
 
 /** A person's word leaves no doubt about the speaker. */
-const speakerChanges = (line, name) => [change(line, "speaker", name), ...[change(line, "speaker_confidence", null, false)].filter(isOther)];
+const speakerChanges = (line, name) => [
+  change(line, "speaker", name),
+  ...[change(line, "speaker_confidence", null, false)].filter(isOther),
+];
 
 export function setSpeaker(line, name) {
   const kind = name === NARRATOR ? "narration" : line.kind === "narration" || !name ? line.kind : "speech";
@@ -20,8 +30,12 @@ export function setSpeaker(line, name) {
 }
 
 export function setKind(line, kind) {
-  const speaker = { speech: line.speaker === NARRATOR ? null : line.speaker, narration: NARRATOR }[kind] ?? null;
-  save([change(line, "kind", kind), ...(speaker === line.speaker ? [] : [change(line, "speaker", speaker, speaker !== null)])]);
+  const speaker =
+    { speech: line.speaker === NARRATOR ? null : line.speaker, narration: NARRATOR }[kind] ?? null;
+  save([
+    change(line, "kind", kind),
+    ...(speaker === line.speaker ? [] : [change(line, "speaker", speaker, speaker !== null)]),
+  ]);
 }
 
 /** Settles what was in doubt, or the words if nothing was. */
@@ -32,7 +46,10 @@ export function confirm(line) {
 
 export function setLabel(line, part, value) {
   const feeling = { emotions: {}, top: "neutral", sentiment: 0, used: [], ...line.feeling, [part]: value };
-  const labels = new Set([...line.corrected.filter((mark) => mark.startsWith("feeling.")), `feeling.${part}`]);
+  const labels = new Set([
+    ...line.corrected.filter((mark) => mark.startsWith("feeling.")),
+    `feeling.${part}`,
+  ]);
   save([{ ...change(line, "feeling", feeling), labels: [...labels] }]);
 }
 
@@ -43,8 +60,18 @@ export function takeCandidate(line, speaker, text) {
 }
 
 export function addLine(fields, index) {
-  const id = String(1 + Math.max(-1, ...state.scene.lines.map((line) => (/^\d{1,9}$/.test(line.id) ? Number(line.id) : -1))));
-  const blank = { speaker: null, speaker_confidence: null, feeling: null, panel: null, box: null, start: null, end: null };
+  const id = String(
+    1 + Math.max(-1, ...state.scene.lines.map((line) => (/^\d{1,9}$/.test(line.id) ? Number(line.id) : -1))),
+  );
+  const blank = {
+    speaker: null,
+    speaker_confidence: null,
+    feeling: null,
+    panel: null,
+    box: null,
+    start: null,
+    end: null,
+  };
   const line = { id, kind: "speech", text: "", generated: false, corrected: [], ...blank, ...fields };
   save([{ ...sceneChange("line", null, line), id, index }]);
   update({ line: id, panel: null });
@@ -53,7 +80,8 @@ export function addLine(fields, index) {
 /** The new balloon is read after those of earlier panels, and those above it in its own. */
 export function addBalloon(box) {
   const panel = panelAt(box, state.scene.panels);
-  const isEarlier = (line) => line.box && (line.panel === panel ? line.box[1] <= box[1] : line.panel < (panel ?? Infinity));
+  const isEarlier = (line) =>
+    line.box && (line.panel === panel ? line.box[1] <= box[1] : line.panel < (panel ?? Infinity));
   addLine({ box, panel }, 1 + state.scene.lines.findLastIndex(isEarlier));
 }
 
@@ -66,7 +94,8 @@ export const selectedBox = () => selectedLine()?.box ?? state.scene.panels[state
 
 export function moveBox(box, group) {
   const [line, { panels }] = [selectedLine(), state.scene];
-  if (line) save([change(line, "box", box), change(line, "panel", panelAt(box, panels))].filter(isOther), { group });
+  if (line)
+    save([change(line, "box", box), change(line, "panel", panelAt(box, panels))].filter(isOther), { group });
   else setPanels(panels.with(state.panel, { ...panels[state.panel], box }), group);
 }
 
@@ -75,7 +104,8 @@ export function reorder(step) {
   const [items, from] = selectedLine() ? [lines, lines.indexOf(selectedLine())] : [panels, state.panel];
   if (from === null || !items[from + step]) return;
   const swapped = items.with(from, items[from + step]).with(from + step, items[from]);
-  if (items === lines) return save([sceneChange("order", ...[lines, swapped].map((list) => list.map((line) => line.id)))]);
+  if (items === lines)
+    return save([sceneChange("order", ...[lines, swapped].map((list) => list.map((line) => line.id)))]);
   setPanels(swapped);
   update({ panel: from + step });
 }
@@ -95,7 +125,13 @@ export function remove() {
 
 export function dismissWarning(warning) {
   const { warnings } = state.scene;
-  save([sceneChange("warnings", warnings, warnings.filter((other) => other !== warning))]);
+  save([
+    sceneChange(
+      "warnings",
+      warnings,
+      warnings.filter((other) => other !== warning),
+    ),
+  ]);
 }
 
 /** A line follows its panel to a new place in the order. One whose panel moved or went finds another. */
@@ -104,7 +140,11 @@ function setPanels(panels, group) {
   const moves = lines.map((line) => {
     const kept = panels.indexOf(before[line.panel]);
     const isRedrawn = panels.length === before.length && line.panel !== null && !line.box;
-    return change(line, "panel", kept >= 0 ? kept : isRedrawn ? line.panel : line.box && panelAt(line.box, panels));
+    return change(
+      line,
+      "panel",
+      kept >= 0 ? kept : isRedrawn ? line.panel : line.box && panelAt(line.box, panels),
+    );
   });
   save([sceneChange("panels", before, panels), ...moves.filter(isOther)], { group });
 }
@@ -113,7 +153,9 @@ function setPanels(panels, group) {
 function panelAt([x0, y0, x1, y1], panels) {
   const scores = panels.map(({ box }) => {
     if (!box) return 0;
-    const overlap = Math.max(0, Math.min(x1, box[2]) - Math.max(x0, box[0])) * Math.max(0, Math.min(y1, box[3]) - Math.max(y0, box[1]));
+    const overlap =
+      Math.max(0, Math.min(x1, box[2]) - Math.max(x0, box[0])) *
+      Math.max(0, Math.min(y1, box[3]) - Math.max(y0, box[1]));
     return overlap && overlap + 1 / ((box[2] - box[0]) * (box[3] - box[1]));
   });
   const best = Math.max(0, ...scores);

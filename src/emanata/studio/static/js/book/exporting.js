@@ -5,17 +5,32 @@ import { state } from "./store.js";
 
 const dialog = $("#export");
 const form = $("form", dialog);
-const NAMES = { text: "Screenplay", html: "Web page", "guided-navigation": "Guided Navigation", clips: "Clip table", eaf: "ELAN", vtt: "WebVTT" };
+const NAMES = {
+  text: "Text",
+  html: "Web page",
+  "guided-navigation": "Guided Navigation",
+  clips: "Clip table",
+  eaf: "ELAN",
+  vtt: "WebVTT",
+};
 
 export async function openExport() {
   const { formats } = await settings();
-  const fitting = Object.entries(formats).filter(([, { kinds }]) => state.book.scenes.some((scene) => kinds.includes(scene.kind)));
+  const fitting = Object.entries(formats).filter(([, { kinds }]) =>
+    state.book.scenes.some((scene) => kinds.includes(scene.kind)),
+  );
   const chosen = form.to?.value || fitting[0]?.[0];
   const option = ([name, { description }]) =>
-    h("label.option", null, h("input", { type: "radio", name: "to", value: name, checked: name === chosen }), h("span", null, h("b", null, NAMES[name] ?? name.toUpperCase()), h("small", null, description)));
+    h(
+      "label.option",
+      null,
+      h("input", { type: "radio", name: "to", value: name, checked: name === chosen }),
+      h("span", null, h("b", null, NAMES[name] ?? name.toUpperCase()), h("small", null, description)),
+    );
   fill($("#formats"), fitting.map(option));
   const showArt = () => {
-    $("#art").hidden = !formats[form.to.value].shows_art || !state.book.scenes.some((scene) => scene.kind === "comic");
+    $("#art").hidden =
+      !formats[form.to.value].shows_art || !state.book.scenes.some((scene) => scene.kind === "comic");
     form.art.value = form.to.value === "cbz" ? "relettered" : "original";
   };
   $("#formats").onchange = showArt;

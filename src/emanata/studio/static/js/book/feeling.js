@@ -18,21 +18,44 @@ export function feelingSummary({ feeling, corrected }) {
     null,
     h(`span.emotion.${feeling.top}`, null, feeling.top, chance && ` ${rounded(chance)}`),
     h("span", { title: "Sentiment, from −3 to +3" }, signed(feeling.sentiment)),
-    shares(feeling).length > 1 && shares(feeling).map(([part, share]) => h(`span.part.${part}`, null, `${part} ${rounded(share)}`)),
+    shares(feeling).length > 1 &&
+      shares(feeling).map(([part, share]) => h(`span.part.${part}`, null, `${part} ${rounded(share)}`)),
   );
 }
 
 export function feelingEditor() {
   const options = ["neutral", ...EMOTIONS].map((name) => h("option", null, name));
-  const top = h("select", { name: "feeling", onchange: () => setLabel(selectedLine(), "top", top.value) }, h("option", { value: "", disabled: true }, "none"), options);
+  const top = h(
+    "select",
+    { name: "feeling", onchange: () => setLabel(selectedLine(), "top", top.value) },
+    h("option", { value: "", disabled: true }, "none"),
+    options,
+  );
   const [reading, evidence] = [h("output"), h("div.evidence")];
   const sentiment = h("input", {
-    type: "range", min: -3, max: 3, step: 0.1, "aria-label": "Sentiment",
+    type: "range",
+    min: -3,
+    max: 3,
+    step: 0.1,
+    "aria-label": "Sentiment",
     oninput: () => (reading.value = signed(sentiment.valueAsNumber)),
     onchange: () => setLabel(selectedLine(), "sentiment", sentiment.valueAsNumber),
   });
-  const agree = withIcon(h("button.bare", { onclick: () => setLabel(selectedLine(), "top", top.value) }, "Agree, and keep this as a label"), "check");
-  const fields = h("div.fields", null, h("label.field", null, "Feeling", top), agree, h("div.field.wide", null, h("span", null, "Sentiment ", reading), sentiment));
+  const agree = withIcon(
+    h(
+      "button.bare",
+      { onclick: () => setLabel(selectedLine(), "top", top.value) },
+      "Agree, and keep this as a label",
+    ),
+    "check",
+  );
+  const fields = h(
+    "div.fields",
+    null,
+    h("label.field", null, "Feeling", top),
+    agree,
+    h("div.field.wide", null, h("span", null, "Sentiment ", reading), sentiment),
+  );
   const element = h("div.feeling", null, fields, evidence);
 
   function show({ feeling, corrected }) {
@@ -41,13 +64,40 @@ export function feelingEditor() {
     top.value = feeling?.top ?? "";
     sentiment.value = feeling?.sentiment ?? 0;
     reading.value = feeling ? signed(feeling.sentiment) : "";
-    fill(evidence, feeling?.used.length && [bars("The model’s scores", Object.entries(feeling.emotions)), bars("What they rest on", shares(feeling))]);
+    fill(
+      evidence,
+      feeling?.used.length && [
+        bars("The model’s scores", Object.entries(feeling.emotions)),
+        bars("What they rest on", shares(feeling)),
+      ],
+    );
   }
   return { element, show };
 }
 
 function bars(title, entries) {
   const bar = ([name, share]) =>
-    h(`li.${name}`, null, h("span", null, name), h("i", { style: { "--share": percent(share) } }), h("span", null, rounded(share)));
-  return entries.length && h("div", null, h("h3", null, title), h("ul", null, entries.toSorted((one, other) => other[1] - one[1]).slice(0, 3).map(bar)));
+    h(
+      `li.${name}`,
+      null,
+      h("span", null, name),
+      h("i", { style: { "--share": percent(share) } }),
+      h("span", null, rounded(share)),
+    );
+  return (
+    entries.length &&
+    h(
+      "div",
+      null,
+      h("h3", null, title),
+      h(
+        "ul",
+        null,
+        entries
+          .toSorted((one, other) => other[1] - one[1])
+          .slice(0, 3)
+          .map(bar),
+      ),
+    )
+  );
 }

@@ -21,7 +21,9 @@ export const readAgain = () => startJob({ kind: "read" });
 export async function addFiles(dropped) {
   if (!state.book.takes_files) return toast("A command read this book. Drop new books on the shelf.");
   const files = await usable(dropped ?? (await chooseFiles((await settings()).accepted.join(), true)));
-  await upload(key, files, ({ label, done, total }) => toast(`${label}: ${Math.round((100 * done) / total)}%`));
+  await upload(key, files, ({ label, done, total }) =>
+    toast(`${label}: ${Math.round((100 * done) / total)}%`),
+  );
   await readAgain();
 }
 
@@ -37,14 +39,21 @@ export function setUpJobs() {
   const [work, exporting] = [view("work"), view("export")];
   const address = `api/${base}/export`;
   let wasActive = false;
-  watch((now) => [now.status], ({ status }) => {
-    work.show(status?.work);
-    if (wasActive && status.work?.state === "done") toast("Done.");
-    wasActive = isActive(status?.work);
-    if (status?.export?.state !== "done") return exporting.show(status?.export);
-    exporting.show(status.export, h("small", null, `It is kept in the book’s folder as ${status.export.file}`), h("a", { href: address, download: true }, "Download"));
-    if (awaitsExport) download(address);
-    awaitsExport = false;
-  });
+  watch(
+    (now) => [now.status],
+    ({ status }) => {
+      work.show(status?.work);
+      if (wasActive && status.work?.state === "done") toast("Done.");
+      wasActive = isActive(status?.work);
+      if (status?.export?.state !== "done") return exporting.show(status?.export);
+      exporting.show(
+        status.export,
+        h("small", null, `It is kept in the book’s folder as ${status.export.file}`),
+        h("a", { href: address, download: true }, "Download"),
+      );
+      if (awaitsExport) download(address);
+      awaitsExport = false;
+    },
+  );
   onDrop((files) => addFiles(files));
 }

@@ -7,7 +7,8 @@ import { focusLine } from "./transcript.js";
 
 const SYMBOLS = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRight: "→" };
 
-const spelt = (chord) => chord.replace(/Arrow\w+/, (arrow) => SYMBOLS[arrow]).replace(/\b[a-z]$/, (letter) => letter.toUpperCase());
+const spelt = (chord) =>
+  chord.replace(/Arrow\w+/, (arrow) => SYMBOLS[arrow]).replace(/\b[a-z]$/, (letter) => letter.toUpperCase());
 
 function chordOf({ key, ctrlKey, metaKey, altKey, shiftKey }) {
   // Shift and AltGr are part of typing a sign such as "?", or on some keyboards a digit.
@@ -20,7 +21,8 @@ function onKey(event) {
   const [chord, { target }] = [chordOf(event), event];
   if (!state.scene || event.isComposing || event.defaultPrevented || $("dialog[open], :popover-open")) return;
   if (target.matches("input, textarea, select")) {
-    if (!target.closest(".editor") || !["Enter", "Escape"].includes(chord)) return chord === "Escape" && target.blur();
+    if (!target.closest(".editor") || !["Enter", "Escape"].includes(chord))
+      return chord === "Escape" && target.blur();
     event.preventDefault();
     return focusLine();
   }
@@ -44,7 +46,21 @@ export function setUpKeys() {
   addEventListener("click", onClick);
   const listed = Object.values(COMMANDS).filter(({ help }) => help);
   const keysOf = ({ keys, shown }) => (shown ? [shown] : keys.map(spelt));
-  fill($("#help dl"), listed.map((command) => h("div", null, h("dt", null, command.help), h("dd", null, keysOf(command).map((key) => h("kbd", null, key))))));
+  fill(
+    $("#help dl"),
+    listed.map((command) =>
+      h(
+        "div",
+        null,
+        h("dt", null, command.help),
+        h(
+          "dd",
+          null,
+          keysOf(command).map((key) => h("kbd", null, key)),
+        ),
+      ),
+    ),
+  );
   for (const button of $$("[data-do][title]")) {
     const command = COMMANDS[button.dataset.do];
     if (command.help) button.title += ` (${keysOf(command)[0]})`;

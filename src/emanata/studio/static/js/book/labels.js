@@ -5,7 +5,8 @@ import { isSpoken, state } from "./store.js";
 
 const DOUBTS = { text: "check the words", speaker: "check the speaker", "no speaker": "who says this?" };
 
-export const mark = (line, index) => h("span.mark", null, line.start === null ? `${index + 1}` : clock(line.start));
+export const mark = (line, index) =>
+  h("span.mark", null, line.start === null ? `${index + 1}` : clock(line.start));
 
 export function speakerName(line) {
   if (!isSpoken(line)) return h("b", null, line.kind === "sound" ? "Sound" : "Sign");
@@ -16,7 +17,9 @@ export function flags(line) {
   const doubt = state.scene.doubts[line.id];
   return [
     state.scene.kind === "comic" && line.panel !== null && h("span", null, `panel ${line.panel + 1}`),
-    line.generated ? h("span.flag", null, "generated") : line.corrected.length > 0 && h("span.checked", null, "corrected"),
+    line.generated
+      ? h("span.flag", null, "generated")
+      : line.corrected.length > 0 && h("span.checked", null, "corrected"),
     doubt && h("span.doubt", null, DOUBTS[doubt]),
   ];
 }

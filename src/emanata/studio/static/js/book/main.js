@@ -21,8 +21,12 @@ function showBook({ book }) {
   document.title = `${book.title} · Emanata studio`;
   $("#title").textContent = book.title;
   const doubts = sum(book.scenes.map((scene) => scene.doubts));
-  fill($("#next-doubt"), doubts ? ["Next to check", h("b", null, `${doubts}`)] : "Nothing to check").disabled = !doubts;
-  for (const name of ["nameRest", "findSpeakers"]) command(name).hidden = !book.scenes.some((scene) => scene.kind === "comic");
+  fill(
+    $("#next-doubt"),
+    doubts ? ["Next to check", h("b", null, `${doubts}`)] : "Nothing to check",
+  ).disabled = !doubts;
+  for (const name of ["nameRest", "findSpeakers"])
+    command(name).hidden = !book.scenes.some((scene) => scene.kind === "comic");
   for (const name of ["addFiles", "readAgain"]) command(name).hidden = !book.takes_files;
 }
 
@@ -39,20 +43,32 @@ function showPlace({ book, scene, index }) {
 }
 
 function setUpBars() {
-  watch((now) => [now.book], (now) => now.book && showBook(now));
+  watch(
+    (now) => [now.book],
+    (now) => now.book && showBook(now),
+  );
   watch((now) => [now.scene?.id, now.index, now.book?.scenes.length], showPlace);
-  watch((now) => [now.scene, now.names], ({ scene, names }) => {
-    $("#offer").hidden = !isComic() || !scene.lines.some((line) => line.kind === "speech" && !line.speaker);
-    $("#offer button").disabled = names.every((name) => name === NARRATOR);
-  });
-  watch((now) => [now.undoable, now.redoable], ({ undoable, redoable }) => {
-    command("undo").disabled = !undoable;
-    command("redo").disabled = !redoable;
-  });
-  watch((now) => [now.view, now.zoomed], ({ view, zoomed }) => {
-    for (const button of $$("#views button")) button.ariaPressed = String(button.dataset.view === view);
-    command("zoom").ariaPressed = String(zoomed);
-  });
+  watch(
+    (now) => [now.scene, now.names],
+    ({ scene, names }) => {
+      $("#offer").hidden = !isComic() || !scene.lines.some((line) => line.kind === "speech" && !line.speaker);
+      $("#offer button").disabled = names.every((name) => name === NARRATOR);
+    },
+  );
+  watch(
+    (now) => [now.undoable, now.redoable],
+    ({ undoable, redoable }) => {
+      command("undo").disabled = !undoable;
+      command("redo").disabled = !redoable;
+    },
+  );
+  watch(
+    (now) => [now.view, now.zoomed],
+    ({ view, zoomed }) => {
+      for (const button of $$("#views button")) button.ariaPressed = String(button.dataset.view === view);
+      command("zoom").ariaPressed = String(zoomed);
+    },
+  );
   $("#views").addEventListener("click", ({ target }) => update({ view: target.dataset.view ?? state.view }));
   $("#page-number").addEventListener("change", ({ target }) => {
     goTo((parseInt(target.value) || state.index + 1) - 1);

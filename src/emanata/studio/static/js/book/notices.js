@@ -7,18 +7,40 @@ import { base, setBook, watch } from "./store.js";
 
 const notice = (words, ...buttons) => h("div.notice.urgent", null, h("span", null, words), buttons);
 const button = (words, onclick) => h("button", { onclick }, words);
-const quoted = (value) => h("q", null, typeof value === "string" ? value : (value?.facts?.join(" ") ?? value?.top ?? JSON.stringify(value)));
+const quoted = (value) =>
+  h(
+    "q",
+    null,
+    typeof value === "string" ? value : (value?.facts?.join(" ") ?? value?.top ?? JSON.stringify(value)),
+  );
 
 function conflictNotice(conflict) {
   const { change, current, gone } = conflict;
   const drop = (words) => button(words, () => resolve(conflict, false));
   if (["line", "order", "panels", "warnings"].includes(change.field)) {
-    return notice(`${change.scene} was changed elsewhere just then, so your last step was not made. Please make it again.`, drop("OK"));
+    return notice(
+      `${change.scene} was changed elsewhere just then, so your last step was not made. Please make it again.`,
+      drop("OK"),
+    );
   }
-  if (gone) return notice([`A line of ${change.scene} was removed elsewhere. You had put `, quoted(change.after)], drop("OK"));
+  if (gone)
+    return notice(
+      [`A line of ${change.scene} was removed elsewhere. You had put `, quoted(change.after)],
+      drop("OK"),
+    );
   const what = change.field === "character" ? change.id : `The ${change.field} of a line in ${change.scene}`;
-  const words = [`${what} was changed elsewhere to `, quoted(current), ". You put ", quoted(change.after), "."];
-  return notice(words, button("Keep mine", () => resolve(conflict, true)), drop("Keep theirs"));
+  const words = [
+    `${what} was changed elsewhere to `,
+    quoted(current),
+    ". You put ",
+    quoted(change.after),
+    ".",
+  ];
+  return notice(
+    words,
+    button("Keep mine", () => resolve(conflict, true)),
+    drop("Keep theirs"),
+  );
 }
 
 function overwrittenNotice(changes) {
@@ -31,17 +53,37 @@ function overwrittenNotice(changes) {
 
 export function setUpNotices() {
   const area = $("#notices").appendChild(h("div"));
-  watch((now) => [now.trouble, now.saveError, now.conflicts, JSON.stringify(now.book?.overwritten), now.book?.scenes.length], (now) =>
-    fill(
-      area,
-      now.saveError ? notice(`${now.saveError} Your corrections wait in this tab, and will be saved as soon as they can be.`) : now.trouble && notice(now.trouble),
-      now.conflicts.map(conflictNotice),
-      now.book?.overwritten.length && overwrittenNotice(now.book.overwritten),
-      now.book?.scenes.length === 0 && h("p.absent", null, "This book has no pages yet."),
-    ),
+  watch(
+    (now) => [
+      now.trouble,
+      now.saveError,
+      now.conflicts,
+      JSON.stringify(now.book?.overwritten),
+      now.book?.scenes.length,
+    ],
+    (now) =>
+      fill(
+        area,
+        now.saveError
+          ? notice(
+              `${now.saveError} Your corrections wait in this tab, and will be saved as soon as they can be.`,
+            )
+          : now.trouble && notice(now.trouble),
+        now.conflicts.map(conflictNotice),
+        now.book?.overwritten.length && overwrittenNotice(now.book.overwritten),
+        now.book?.scenes.length === 0 && h("p.absent", null, "This book has no pages yet."),
+      ),
   );
-  watch((now) => [now.unsaved > 0, now.saveError, now.conflicts.length], ({ unsaved, saveError, conflicts }) => {
-    const [look, words] = saveError || conflicts.length ? ["failed", "Not saved"] : unsaved ? ["saving", "Saving…"] : ["saved", "Saved"];
-    Object.assign($("#saved"), { className: look, textContent: words });
-  });
+  watch(
+    (now) => [now.unsaved > 0, now.saveError, now.conflicts.length],
+    ({ unsaved, saveError, conflicts }) => {
+      const [look, words] =
+        saveError || conflicts.length
+          ? ["failed", "Not saved"]
+          : unsaved
+            ? ["saving", "Saving…"]
+            : ["saved", "Saved"];
+      Object.assign($("#saved"), { className: look, textContent: words });
+    },
+  );
 }

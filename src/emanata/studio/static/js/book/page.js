@@ -10,7 +10,8 @@ const boxes = h("div.boxes", { "aria-hidden": "true" });
 const sheet = h("div.sheet", null, boxes);
 let picture = null;
 
-export const pageSize = () => state.scene.size ?? [picture.naturalWidth || 1000, picture.naturalHeight || 1000];
+export const pageSize = () =>
+  state.scene.size ?? [picture.naturalWidth || 1000, picture.naturalHeight || 1000];
 
 export function place(element, [x0, y0, x1, y1]) {
   const [width, height] = pageSize();
@@ -21,9 +22,16 @@ export function place(element, [x0, y0, x1, y1]) {
 
 /** A box of some share of the page's width, in the middle of what is in sight. */
 export function boxInSight(share) {
-  const [[width, height], seen, whole] = [pageSize(), easel.getBoundingClientRect(), sheet.getBoundingClientRect()];
-  const middle = (from, to) => (Math.max(seen[from], whole[from]) + Math.min(seen[to], whole[to])) / 2 - whole[from];
-  const [x, y] = [middle("left", "right"), middle("top", "bottom")].map((pixels) => (pixels * width) / whole.width);
+  const [[width, height], seen, whole] = [
+    pageSize(),
+    easel.getBoundingClientRect(),
+    sheet.getBoundingClientRect(),
+  ];
+  const middle = (from, to) =>
+    (Math.max(seen[from], whole[from]) + Math.min(seen[to], whole[to])) / 2 - whole[from];
+  const [x, y] = [middle("left", "right"), middle("top", "bottom")].map(
+    (pixels) => (pixels * width) / whole.width,
+  );
   const half = (share * Math.min(width, 1.5 * height)) / 2;
   return [x - half, y - half / 2, x + half, y + half / 2].map((side) => Math.max(0, Math.round(side)));
 }
@@ -39,7 +47,10 @@ function showPicture() {
     fill(easel, fill(sheet, picture, boxes)).scrollTo(0, 0);
   }
   sheet.classList.add("loading");
-  Object.assign(picture, { src: pictureAddress(state), alt: `Page ${state.index + 1}. The transcript gives its words.` });
+  Object.assign(picture, {
+    src: pictureAddress(state),
+    alt: `Page ${state.index + 1}. The transcript gives its words.`,
+  });
 }
 
 function loaded({ target }) {
@@ -49,7 +60,9 @@ function loaded({ target }) {
 }
 
 async function failed({ target }) {
-  const { error } = await fetch(target.src).then((response) => response.json()).catch(() => ({}));
+  const { error } = await fetch(target.src)
+    .then((response) => response.json())
+    .catch(() => ({}));
   if (target !== picture) return;
   fill(easel, h("p.absent", null, `The page cannot be shown. ${error ?? ""}`));
   picture = h("img");
@@ -63,12 +76,31 @@ function showBoxes() {
   easel.dataset.fit = zoomed ? "zoomed" : height > 2.2 * width ? "width" : "whole";
   $("#desk").classList.toggle("strip", width > 1.7 * height);
   const draw = (name, attributes, box, label, isSelected) =>
-    box && place(h(`div.box.${name}${isSelected ? ".selected" : ""}`, attributes, h("b", null, label), isSelected && handles()), box);
+    box &&
+    place(
+      h(
+        `div.box.${name}${isSelected ? ".selected" : ""}`,
+        attributes,
+        h("b", null, label),
+        isSelected && handles(),
+      ),
+      box,
+    );
   fill(
     boxes,
     selectedLine()?.figure && place(h(`div.figure.${colourOf(selectedLine())}`), selectedLine().figure),
-    scene.panels.map((panel, index) => draw("panel", { "data-panel": index }, panel.box, `P${index + 1}`, index === chosen)),
-    scene.lines.map((line, index) => draw(`balloon.${colourOf(line)}`, { "data-line": line.id }, line.box, `${index + 1}`, line.id === selected)),
+    scene.panels.map((panel, index) =>
+      draw("panel", { "data-panel": index }, panel.box, `P${index + 1}`, index === chosen),
+    ),
+    scene.lines.map((line, index) =>
+      draw(
+        `balloon.${colourOf(line)}`,
+        { "data-line": line.id },
+        line.box,
+        `${index + 1}`,
+        line.id === selected,
+      ),
+    ),
   );
 }
 
@@ -77,17 +109,27 @@ const handles = () => CORNERS.map((corner) => h("i", { "data-corner": corner }))
 function scrollToSelection() {
   const box = $(".selected", boxes)?.getBoundingClientRect();
   const seen = easel.getBoundingClientRect();
-  const beyond = (from, to) => (box[from] < seen[from] || box[to] > seen[to] ? (box[from] + box[to] - seen[from] - seen[to]) / 2 : 0);
+  const beyond = (from, to) =>
+    box[from] < seen[from] || box[to] > seen[to] ? (box[from] + box[to] - seen[from] - seen[to]) / 2 : 0;
   if (box) easel.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
 }
 
 export function setUpComicPage() {
   listenForDrags(sheet, boxes);
-  watch((now) => [isComic() && pictureAddress(now)], () => isComic() && showPicture());
-  watch((now) => [now.scene, now.line, now.panel, now.view, now.zoomed, now.names], () => isComic() && showBoxes());
+  watch(
+    (now) => [isComic() && pictureAddress(now)],
+    () => isComic() && showPicture(),
+  );
+  watch(
+    (now) => [now.scene, now.line, now.panel, now.view, now.zoomed, now.names],
+    () => isComic() && showBoxes(),
+  );
   watch((now) => [now.line, now.zoomed], scrollToSelection);
-  watch((now) => [now.panel], ({ panel }) => {
-    $("#panel-tools").hidden = panel === null;
-    $("#panel-name").textContent = `Panel ${panel + 1}`;
-  });
+  watch(
+    (now) => [now.panel],
+    ({ panel }) => {
+      $("#panel-tools").hidden = panel === null;
+      $("#panel-name").textContent = `Panel ${panel + 1}`;
+    },
+  );
 }

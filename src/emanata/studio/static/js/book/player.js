@@ -39,7 +39,10 @@ export function addLineAtPlayhead() {
   if (!media) return addLine({}, lines.length);
   const start = Math.round(100 * media.currentTime) / 100;
   const shot = panels.findLastIndex((panel) => panel.start <= start);
-  addLine({ start, end: start + 2, panel: shot < 0 ? null : shot }, 1 + lines.findLastIndex((line) => line.start <= start));
+  addLine(
+    { start, end: start + 2, panel: shot < 0 ? null : shot },
+    1 + lines.findLastIndex((line) => line.start <= start),
+  );
 }
 
 const play = () => media?.play().catch(() => {}); // a pause straight after is no error
@@ -51,17 +54,28 @@ function open({ scene }) {
   if (scene?.kind !== "recording") return fill($("#player"));
   media = h(scene.size ? "video" : "audio", {
     src: `${sceneAddress()}/recording?${scene.stamps.source}`,
-    controls: true, playsinline: true, preload: "metadata", "aria-label": scene.file,
-    ontimeupdate: showTime, onseeking: showTime, onplay: animate, onerror: failed,
+    controls: true,
+    playsinline: true,
+    preload: "metadata",
+    "aria-label": scene.file,
+    ontimeupdate: showTime,
+    onseeking: showTime,
+    onplay: animate,
+    onerror: failed,
   });
   chart = timeline();
-  const screen = scene.size ? h("div.screen", { style: { "--shape": scene.size[0] / scene.size[1] } }, media, face) : media;
+  const screen = scene.size
+    ? h("div.screen", { style: { "--shape": scene.size[0] / scene.size[1] } }, media, face)
+    : media;
   fill($("#player"), h(`div.frame.${media.localName}`, null, screen), chart.element);
 }
 
 async function failed({ target }) {
-  const { error } = await fetch(target.src, { headers: { Range: "bytes=0-0" } }).then((response) => response.json()).catch(() => ({}));
-  if (target === media) fill($("#player .frame"), h("p.absent", null, error ?? "This browser cannot play the recording."));
+  const { error } = await fetch(target.src, { headers: { Range: "bytes=0-0" } })
+    .then((response) => response.json())
+    .catch(() => ({}));
+  if (target === media)
+    fill($("#player .frame"), h("p.absent", null, error ?? "This browser cannot play the recording."));
 }
 
 function animate() {
@@ -85,19 +99,34 @@ function showTime() {
 
 function markFace(line, time) {
   const { times, boxes } = line?.face ?? { times: [], boxes: [] };
-  const box = state.scene.size && boxes[Math.max(0, times.findLastIndex((start) => start <= time))];
+  const box =
+    state.scene.size &&
+    boxes[
+      Math.max(
+        0,
+        times.findLastIndex((start) => start <= time),
+      )
+    ];
   face.hidden = !box;
   if (!box) return;
   const [[x0, y0, x1, y1], [width, height]] = [box, state.scene.size];
-  setStyle(face, { left: percent(x0 / width), top: percent(y0 / height), width: percent((x1 - x0) / width), height: percent((y1 - y0) / height) });
+  setStyle(face, {
+    left: percent(x0 / width),
+    top: percent(y0 / height),
+    width: percent((x1 - x0) / width),
+    height: percent((y1 - y0) / height),
+  });
   face.className = `face-box ${voiceOf(line.speaker)}`;
   face.firstChild.textContent = line.speaker ?? "Speaking";
 }
 
 export function setUpPlayer() {
   watch((now) => [now.scene?.id, now.scene?.stamps.source], open);
-  watch((now) => [now.scene, now.line, now.names], () => {
-    chart?.show();
-    showTime();
-  });
+  watch(
+    (now) => [now.scene, now.line, now.names],
+    () => {
+      chart?.show();
+      showTime();
+    },
+  );
 }

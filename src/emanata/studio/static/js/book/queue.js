@@ -11,7 +11,11 @@ export function keep(conflicts) {
   sessionStorage.setItem(`unsaved ${key}`, JSON.stringify({ queue, conflicts }));
 }
 
-export const withUnsaved = (scene) => withChanges(scene, queue.flatMap((entry) => entry.changes));
+export const withUnsaved = (scene) =>
+  withChanges(
+    scene,
+    queue.flatMap((entry) => entry.changes),
+  );
 
 export function withChanges(scene, changes) {
   return changes.filter((change) => change.scene === scene.id).reduce(withChange, scene);
@@ -21,8 +25,12 @@ function withChange(scene, { field, id, after, index }) {
   if (field === "panels" || field === "warnings") return { ...scene, [field]: after };
   const others = scene.lines.filter((line) => line.id !== id);
   const lines =
-    field === "order" ? scene.lines.toSorted((one, other) => after.indexOf(one.id) - after.indexOf(other.id))
-    : field === "line" ? (after ? others.toSpliced(index, 0, after) : others)
-    : scene.lines.map((line) => (line.id === id ? { ...line, [field]: after } : line));
+    field === "order"
+      ? scene.lines.toSorted((one, other) => after.indexOf(one.id) - after.indexOf(other.id))
+      : field === "line"
+        ? after
+          ? others.toSpliced(index, 0, after)
+          : others
+        : scene.lines.map((line) => (line.id === id ? { ...line, [field]: after } : line));
   return { ...scene, lines };
 }

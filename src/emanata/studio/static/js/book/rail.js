@@ -12,20 +12,34 @@ const opened = Date.now(); // another visit may find other pages under the same 
 
 function item(index, scene) {
   const onerror = ({ target }) => target.replaceWith(icon(scene.kind === "recording" ? "sound" : "balloon"));
-  const picture = h("img", { src: `${sceneAddress(index)}/thumbnail?${encodeURIComponent(scene.id)}&${opened}`, alt: "", fetchpriority: "low", onerror });
-  const button = h("button", { onclick: () => goTo(index), title: scene.id }, picture, h("span", null, `${index + 1}`), h("b.doubt"));
+  const picture = h("img", {
+    src: `${sceneAddress(index)}/thumbnail?${encodeURIComponent(scene.id)}&${opened}`,
+    alt: "",
+    fetchpriority: "low",
+    onerror,
+  });
+  const button = h(
+    "button",
+    { onclick: () => goTo(index), title: scene.id },
+    picture,
+    h("span", null, `${index + 1}`),
+    h("b.doubt"),
+  );
   return h("li", { style: { top: `${index * ROW_HEIGHT}px` }, "data-id": scene.id }, button);
 }
 
 function show() {
   const { scenes } = state.book;
   const first = Math.max(0, Math.floor(rail.scrollTop / ROW_HEIGHT) - 1);
-  const end = rail.clientHeight && Math.min(scenes.length, first + Math.ceil(rail.clientHeight / ROW_HEIGHT) + 2);
+  const end =
+    rail.clientHeight && Math.min(scenes.length, first + Math.ceil(rail.clientHeight / ROW_HEIGHT) + 2);
   for (const [index, element] of items) {
-    if ((index < first || index >= end || element.dataset.id !== scenes[index].id) && items.delete(index)) element.remove();
+    if ((index < first || index >= end || element.dataset.id !== scenes[index].id) && items.delete(index))
+      element.remove();
   }
   for (let index = end - 1; index >= first; index--) {
-    if (!items.has(index)) items.set(index, list.insertBefore(item(index, scenes[index]), items.get(index + 1) ?? null));
+    if (!items.has(index))
+      items.set(index, list.insertBefore(item(index, scenes[index]), items.get(index + 1) ?? null));
     const [button, { doubts }] = [items.get(index).firstChild, scenes[index]];
     button.ariaCurrent = index === state.index ? "page" : null;
     button.tabIndex = index === Math.max(first, Math.min(state.index, end - 1)) ? 0 : -1;
@@ -36,16 +50,25 @@ function show() {
 
 function followPage() {
   const top = state.index * ROW_HEIGHT;
-  rail.scrollTop = Math.max(top + 1.5 * ROW_HEIGHT - rail.clientHeight, Math.min(rail.scrollTop, top - ROW_HEIGHT / 2));
+  rail.scrollTop = Math.max(
+    top + 1.5 * ROW_HEIGHT - rail.clientHeight,
+    Math.min(rail.scrollTop, top - ROW_HEIGHT / 2),
+  );
 }
 
 export function setUpRail() {
-  watch((now) => [now.book?.scenes.length, now.index, Boolean(now.scene)], ({ book, scene }) => {
-    rail.hidden = !scene || book.scenes.length < 2;
-    setStyle(list, { height: `${(book?.scenes.length ?? 0) * ROW_HEIGHT}px` });
-    followPage();
-  });
-  watch((now) => [now.book, now.scene, now.index], ({ book }) => book && show());
+  watch(
+    (now) => [now.book?.scenes.length, now.index, Boolean(now.scene)],
+    ({ book, scene }) => {
+      rail.hidden = !scene || book.scenes.length < 2;
+      setStyle(list, { height: `${(book?.scenes.length ?? 0) * ROW_HEIGHT}px` });
+      followPage();
+    },
+  );
+  watch(
+    (now) => [now.book, now.scene, now.index],
+    ({ book }) => book && show(),
+  );
   rail.addEventListener("scroll", show);
   addEventListener("resize", () => state.book && show());
 }

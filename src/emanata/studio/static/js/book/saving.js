@@ -127,8 +127,13 @@ function addConflict(conflict) {
 }
 
 function showProgress() {
-  update({ unsaved: queue.length + typing.size, undoable: stacks.undo.length > 0, redoable: stacks.redo.length > 0 });
+  update({
+    unsaved: queue.length + typing.size,
+    undoable: stacks.undo.length > 0,
+    redoable: stacks.redo.length > 0,
+  });
   keep(state.conflicts);
 }
 
-const isSameField = (one, other) => ["field", "scene", "id"].every((part) => (one[part] ?? "") === (other[part] ?? ""));
+const isSameField = (one, other) =>
+  ["field", "scene", "id"].every((part) => (one[part] ?? "") === (other[part] ?? ""));

@@ -19,8 +19,12 @@ async function search() {
   await settled();
   const { matches, total } = await get(`${base}/search?q=${encodeURIComponent(query.toWellFormed())}`);
   if (query !== input.value.trim()) return;
-  $("p", dialog).textContent = query && count(total, "line") + (total > matches.length ? `; these are the first ${matches.length}` : "");
-  fill($("ol", dialog), matches.map((match) => h("li", null, result(match, query))));
+  $("p", dialog).textContent =
+    query && count(total, "line") + (total > matches.length ? `; these are the first ${matches.length}` : "");
+  fill(
+    $("ol", dialog),
+    matches.map((match) => h("li", null, result(match, query))),
+  );
 }
 
 function result({ scene, line, speaker, text }, query) {
@@ -32,7 +36,12 @@ function result({ scene, line, speaker, text }, query) {
   const at = text.toLowerCase().indexOf(query.toLowerCase());
   const end = at + query.length;
   const words = at < 0 ? text : [text.slice(0, at), h("mark", null, text.slice(at, end)), text.slice(end)];
-  return h(`button.${voiceOf(speaker)}`, { onclick }, h("small", null, `p. ${scene + 1}`), h("span", { dir: "auto" }, speaker && h("b", null, speaker), words));
+  return h(
+    `button.${voiceOf(speaker)}`,
+    { onclick },
+    h("small", null, `p. ${scene + 1}`),
+    h("span", { dir: "auto" }, speaker && h("b", null, speaker), words),
+  );
 }
 
 export function setUpSearch() {

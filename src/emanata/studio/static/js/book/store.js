@@ -56,7 +56,9 @@ export const colourOf = (line) => (isSpoken(line) ? voiceOf(line.speaker) : "sil
 export const isSpoken = (line) => line.kind === "speech" || line.kind === "narration";
 
 export function setBook(book) {
-  const present = [...book.cast, ...book.speakers.toSorted((one, other) => other[1] - one[1])].map(([name]) => name);
+  const present = [...book.cast, ...book.speakers.toSorted((one, other) => other[1] - one[1])].map(
+    ([name]) => name,
+  );
   const fresh = [...new Set(present)].filter((name) => !state.names.includes(name));
   // A new name takes the place of one that has gone, so that a renamed character keeps their colour.
   const names = state.names.map((name) => (present.includes(name) ? name : fresh.shift())).filter(Boolean);

@@ -11,7 +11,11 @@ const LEAST_PIXELS_A_SECOND = 2;
 export function timeline() {
   const [names, lanes, playhead] = [h("div.names"), h("div"), h("i.playhead")];
   const track = h("div.track", { onclick }, lanes, playhead);
-  const scroller = h("div.scroller", { tabindex: 0, role: "img", "aria-label": "Speakers and feelings over time" }, track);
+  const scroller = h(
+    "div.scroller",
+    { tabindex: 0, role: "img", "aria-label": "Speakers and feelings over time" },
+    track,
+  );
   let duration = 1;
 
   function onclick(event) {
@@ -21,13 +25,23 @@ export function timeline() {
   }
 
   function block(line, look, style) {
-    const span = { left: percent(line.start / duration), width: percent(((line.end ?? duration) - line.start) / duration) };
-    return h(`i.${look}${line.id === state.line ? ".selected" : ""}`, { "data-line": line.id, title: line.text, style: { ...span, ...style } });
+    const span = {
+      left: percent(line.start / duration),
+      width: percent(((line.end ?? duration) - line.start) / duration),
+    };
+    return h(`i.${look}${line.id === state.line ? ".selected" : ""}`, {
+      "data-line": line.id,
+      title: line.text,
+      style: { ...span, ...style },
+    });
   }
 
   function sentimentBlock(line) {
     const reach = line.feeling.sentiment / 6;
-    return block(line, reach > 0 ? "positive" : "negative", { top: percent(0.5 - Math.max(0, reach)), height: percent(Math.abs(reach)) });
+    return block(line, reach > 0 ? "positive" : "negative", {
+      top: percent(0.5 - Math.max(0, reach)),
+      height: percent(Math.abs(reach)),
+    });
   }
 
   function axis() {
@@ -41,12 +55,24 @@ export function timeline() {
     const felt = lines.filter((line) => line.feeling);
     duration = Math.max(0.1, state.scene.duration, ...lines.map((line) => line.end ?? line.start));
     const rows = [...Map.groupBy(lines, (line) => line.speaker)].map(([name, said]) => [
-      `speaker.${voiceOf(name)}`, name ?? "Unnamed", said.map((line) => block(line, "said")),
+      `speaker.${voiceOf(name)}`,
+      name ?? "Unnamed",
+      said.map((line) => block(line, "said")),
     ]);
-    if (felt.length) rows.push(["feelings", "feeling", felt.map((line) => block(line, line.feeling.top))], ["sentiment", "sentiment", felt.map(sentimentBlock)]);
+    if (felt.length)
+      rows.push(
+        ["feelings", "feeling", felt.map((line) => block(line, line.feeling.top))],
+        ["sentiment", "sentiment", felt.map(sentimentBlock)],
+      );
     rows.push(["axis", "", axis()]);
-    fill(names, rows.map(([look, name]) => h(`div.lane.${look}`, null, name)));
-    fill(lanes, rows.map(([look, , blocks]) => h(`div.lane.${look}`, null, blocks)));
+    fill(
+      names,
+      rows.map(([look, name]) => h(`div.lane.${look}`, null, name)),
+    );
+    fill(
+      lanes,
+      rows.map(([look, , blocks]) => h(`div.lane.${look}`, null, blocks)),
+    );
     setStyle(track, { "min-width": `${duration * LEAST_PIXELS_A_SECOND}px` });
   }
 

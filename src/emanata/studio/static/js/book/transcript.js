@@ -27,10 +27,21 @@ export function focusLine(field) {
 
 function row(line, index) {
   // A key press opens the line for its shortcuts; a mouse goes straight to the words.
-  const onclick = (event) => select(line.id, event.pointerType === "mouse" && event.target.closest(".said") && "textarea");
+  const onclick = (event) =>
+    select(line.id, event.pointerType === "mouse" && event.target.closest(".said") && "textarea");
   const said = h("span.said", { dir: "auto" }, line.text || h("i", null, "no words"));
-  const body = h("span.body", null, h("span.who", null, speakerName(line), flags(line)), said, feelingSummary(line));
-  return h(`li.line.${colourOf(line)}`, { "data-line": line.id }, h("button", { onclick }, mark(line, index), body));
+  const body = h(
+    "span.body",
+    null,
+    h("span.who", null, speakerName(line), flags(line)),
+    said,
+    feelingSummary(line),
+  );
+  return h(
+    `li.line.${colourOf(line)}`,
+    { "data-line": line.id },
+    h("button", { onclick }, mark(line, index), body),
+  );
 }
 
 function show({ scene }) {
@@ -54,7 +65,10 @@ function show({ scene }) {
 
 function showWarnings({ scene }) {
   const dismiss = (warning) => h("button.quiet", { onclick: () => dismissWarning(warning) }, "Dismiss");
-  fill($("#warnings"), scene.warnings.map((warning) => h("p.notice", null, h("span", null, warning), dismiss(warning))));
+  fill(
+    $("#warnings"),
+    scene.warnings.map((warning) => h("p.notice", null, h("span", null, warning), dismiss(warning))),
+  );
 }
 
 /** Pointing at a line lights it on the page or the timeline too, and the other way round. */
@@ -65,9 +79,21 @@ function lightTwins({ target }) {
 }
 
 export function setUpTranscript() {
-  watch((now) => [now.scene, now.line, now.names], (now) => now.scene && show(now));
-  watch((now) => [JSON.stringify(now.scene?.warnings)], (now) => now.scene && showWarnings(now));
-  watch((now) => [now.scene?.id], () => $("#transcript .scroll").scrollTo(0, 0));
-  watch((now) => [now.scene?.id, now.line, now.scene?.lines.indexOf(selectedLine()), now.writing], () => editor?.element.scrollIntoView({ block: "nearest" }));
+  watch(
+    (now) => [now.scene, now.line, now.names],
+    (now) => now.scene && show(now),
+  );
+  watch(
+    (now) => [JSON.stringify(now.scene?.warnings)],
+    (now) => now.scene && showWarnings(now),
+  );
+  watch(
+    (now) => [now.scene?.id],
+    () => $("#transcript .scroll").scrollTo(0, 0),
+  );
+  watch(
+    (now) => [now.scene?.id, now.line, now.scene?.lines.indexOf(selectedLine()), now.writing],
+    () => editor?.element.scrollIntoView({ block: "nearest" }),
+  );
   $("#desk").addEventListener("pointerover", lightTwins);
 }

@@ -28,7 +28,12 @@ export function closeWriter() {
 }
 
 async function write() {
-  const order = { scene: state.scene.id, line: state.line, speaker: form.speaker.value.trim(), feeling: form.feeling.value || null };
+  const order = {
+    scene: state.scene.id,
+    line: state.line,
+    speaker: form.speaker.value.trim(),
+    feeling: form.feeling.value || null,
+  };
   const { signal } = setRequest(new AbortController());
   fill(list);
   status.textContent = "Waking the writer…";
@@ -54,7 +59,11 @@ function setRequest(controller) {
 }
 
 function candidate(text, speaker) {
-  return h("li", null, h("button", { dir: "auto", "aria-pressed": "false", onclick: () => choose(text, speaker) }, text));
+  return h(
+    "li",
+    null,
+    h("button", { dir: "auto", "aria-pressed": "false", onclick: () => choose(text, speaker) }, text),
+  );
 }
 
 /** Those that arrived keep their places, so that none moves from under the pointer. */
@@ -85,7 +94,11 @@ async function setFont(method, file) {
 }
 
 function showFont({ status: now }) {
-  const own = h("button.link", { onclick: async () => setFont("PUT", (await chooseFiles(".ttf,.otf,.ttc"))[0]) }, "Use your own font…");
+  const own = h(
+    "button.link",
+    { onclick: async () => setFont("PUT", (await chooseFiles(".ttf,.otf,.ttc"))[0]) },
+    "Use your own font…",
+  );
   const reset = h("button.link", { onclick: () => setFont("DELETE") }, "Use Comic Neue");
   fill($("#font"), `Font: ${now?.font ?? "Comic Neue"}. `, now?.font ? reset : own);
 }
@@ -98,17 +111,26 @@ export function setUpWriter() {
     setRequest(null);
     status.textContent = "";
   });
-  watch((now) => [now.scene?.id, now.line, now.writing], () => {
-    fill(list);
-    setRequest(null);
-    status.textContent = "";
-  });
-  watch((now) => [now.scene?.id, now.line, selectedLine()?.speaker], () => (form.speaker.value = selectedLine()?.speaker ?? ""));
-  watch((now) => [now.scene, now.line, now.writing], ({ scene, writing }) => {
-    const line = selectedLine();
-    panel.hidden = !(writing && line && isComic());
-    $("#writer-title").textContent = `A new line for balloon ${scene?.lines.indexOf(line) + 1}`;
-    for (const button of $$("button", list)) button.ariaPressed = String(button.textContent === line?.text);
-  });
+  watch(
+    (now) => [now.scene?.id, now.line, now.writing],
+    () => {
+      fill(list);
+      setRequest(null);
+      status.textContent = "";
+    },
+  );
+  watch(
+    (now) => [now.scene?.id, now.line, selectedLine()?.speaker],
+    () => (form.speaker.value = selectedLine()?.speaker ?? ""),
+  );
+  watch(
+    (now) => [now.scene, now.line, now.writing],
+    ({ scene, writing }) => {
+      const line = selectedLine();
+      panel.hidden = !(writing && line && isComic());
+      $("#writer-title").textContent = `A new line for balloon ${scene?.lines.indexOf(line) + 1}`;
+      for (const button of $$("button", list)) button.ariaPressed = String(button.textContent === line?.text);
+    },
+  );
   watch((now) => [now.status?.font], showFont);
 }

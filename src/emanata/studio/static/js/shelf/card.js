@@ -11,7 +11,12 @@ export function bookCard(key, refresh) {
   });
   const read = h("button", { onclick: () => act("POST", "/jobs", { kind: "read" }) }, "Read it");
   fill(choices, read, h("button.quiet", { onclick: () => act("DELETE", "") }, "Remove"));
-  const element = h("li.card", null, cover, h("div.about", null, h("h3", null, title), facts, job.element, choices));
+  const element = h(
+    "li.card",
+    null,
+    cover,
+    h("div.about", null, h("h3", null, title), facts, job.element, choices),
+  );
   let uploading, revision;
 
   function show(book) {
@@ -20,19 +25,27 @@ export function bookCard(key, refresh) {
     choices.hidden = Boolean(book.revision || uploading) || isActive(book.work);
     read.hidden = Boolean(book.work);
     if (!uploading) job.show(book.work);
-    if (book.revision && book.revision !== revision) describe().catch((error) => (facts.textContent = error.message));
+    if (book.revision && book.revision !== revision)
+      describe().catch((error) => (facts.textContent = error.message));
     revision = book.revision;
   }
 
   async function describe() {
     title.href = `book.html?${key}`;
     const { scenes } = await get(`books/${key}`);
-    const noun = scenes.every((scene) => scene.kind === "comic") ? "page" : scenes.every((scene) => scene.kind === "recording") ? "recording" : "scene";
+    const noun = scenes.every((scene) => scene.kind === "comic")
+      ? "page"
+      : scenes.every((scene) => scene.kind === "recording")
+        ? "recording"
+        : "scene";
     const doubts = sum(scenes.map((scene) => scene.doubts));
     const size = `${count(scenes.length, noun)} · ${count(sum(scenes.map((scene) => scene.lines)), "line")}`;
     fill(facts, size, doubts && h("span.doubt", null, `${doubts} to check`));
     const onerror = () => fill(cover, icon(noun === "recording" ? "sound" : "balloon"));
-    fill(cover, h("img", { src: `api/books/${key}/scenes/0/thumbnail?${revision}`, alt: "", loading: "lazy", onerror }));
+    fill(
+      cover,
+      h("img", { src: `api/books/${key}/scenes/0/thumbnail?${revision}`, alt: "", loading: "lazy", onerror }),
+    );
   }
 
   function showUpload(progress, stop) {

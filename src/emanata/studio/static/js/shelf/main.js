@@ -32,7 +32,10 @@ async function offer(dropped, folderName) {
   if (!sources.length) return toast("There is no comic or recording among those files.");
   const leftOut = dropped.length - files.length;
   $("#new-files").textContent =
-    files.slice(0, 3).map((file) => file.name).join(", ") +
+    files
+      .slice(0, 3)
+      .map((file) => file.name)
+      .join(", ") +
     (files.length > 3 ? ` and ${files.length - 3} more` : "") +
     (leftOut ? `. ${count(leftOut, "other file")} cannot be read.` : "");
   for (const part of dialog.querySelectorAll("[data-for]")) part.hidden = !has(part.dataset.for).length;
@@ -45,7 +48,12 @@ async function offer(dropped, folderName) {
 }
 
 async function read(files) {
-  const task = { kind: "read", rtl: fields.rtl.checked, find_speakers: fields.find.checked, speakers: Number(fields.speakers.value) || null };
+  const task = {
+    kind: "read",
+    rtl: fields.rtl.checked,
+    find_speakers: fields.find.checked,
+    speakers: Number(fields.speakers.value) || null,
+  };
   const { key } = await call("POST", "books", { title: fields.title.value });
   await refresh();
   const [card, stop] = [cards.get(key), new AbortController()];
@@ -70,7 +78,7 @@ $("#files").addEventListener("change", ({ target }) => {
   target.value = "";
 });
 await refresh();
-for (let busy = true; ; ) {
+for (let busy = true; ;) {
   await pause(busy ? 700 : 2000);
   if (!document.hidden) busy = (await refresh().catch(() => [])).some((book) => isActive(book.work));
 }
