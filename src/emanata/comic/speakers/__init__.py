@@ -1,11 +1,16 @@
-"""Naming the speaker of each balloon from the pictures."""
+"""Naming the speaker of each balloon from the pictures.
 
-from collections import Counter
+`survey` looks at a page once: `balloons`, their `tails`, and the `figures` that those point at. `book`
+lists the lines of all pages. `recognition` or `clusters` names the figures, and `weighing` joins that to
+the other `clues`. Importing this package loads none of them.
+"""
+
 from collections.abc import Sequence
 
-from emanata.script import Cast, Line, Scene
+from emanata.script import Cast, Scene
 
-THRESHOLD = 0.3
+THRESHOLD = 0.25
+"""A speaker less likely than this is left `None`."""
 
 
 def name_speakers(
@@ -16,15 +21,11 @@ def name_speakers(
     find: bool = False,
     threshold: float = THRESHOLD,
 ) -> None:
-    """Name, in place, every spoken line of a book whose speaker no transcript or person gave."""
-    known = Counter(line.speaker for scene in (*examples, *scenes) for line in scene.lines if _is_known(line))
-    for name, count in known.most_common(1):
-        for line in (line for scene in scenes if scene.kind == "comic" for line in scene.lines):
-            if line.kind == "speech" and not _is_known(line) and "speaker" not in line.corrected:
-                line.speaker_confidence = round(count / known.total(), 3)
-                line.speaker = name if line.speaker_confidence >= threshold else None
+    """Name, in place, every spoken line of a book whose speaker no transcript or person gave.
 
+    Names are learnt from the other lines, from `examples` and from the cast's pictures. With `find`, the
+    characters that those leave out become `Character 1`, `Character 2` and so on.
+    """
+    from emanata.comic.speakers.naming import name_lines
 
-def _is_known(line: Line) -> bool:
-    given = line.speaker_confidence is None or "speaker" in line.corrected
-    return line.kind == "speech" and line.speaker is not None and given
+    name_lines(scenes, examples, cast or {}, find, threshold)

@@ -1,6 +1,7 @@
 """The inside of a balloon: the bare paper that can be reached from its lettering."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -29,6 +30,11 @@ class View:
     framed: np.ndarray
     """The panel's inside. Without this bound, a white balloon would run on into a white gutter."""
 
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """How far inside the panel each pixel is."""
+        return _depth(self.framed)
+
     def on_page(self, points: np.ndarray) -> np.ndarray:
         return (np.asarray(points) + 0.5) / self.scale + self.origin
 
@@ -42,6 +48,12 @@ class Interior:
     """The whole without its tails and spikes."""
     paper: np.ndarray
     """The colour, as RGB."""
+
+    @property
+    def is_box(self) -> bool:
+        """Whether it is a rectangle, perhaps with rounded corners."""
+        _, _, width, height = cv2.boundingRect(self.whole.view(np.uint8))
+        return bool(self.whole.sum() > 0.92 * width * height)
 
 
 def balloon_outline(image: np.ndarray, scene: Scene, line: Line, tail: bool = True) -> np.ndarray | None:
@@ -107,8 +119,8 @@ def find_interior(view: View, line_id: str) -> Interior | None:
             break
         reached = _touching(bare, rows, least=0.05 * rows.sum())
         whole = _filled(reached | rows)
-        body = _touching(_opened(whole, view.letter) | rows, rows)
-        if _is_balloon(body, reached | view.lettered, away):
+        body = _touching(opened(whole, view.letter) | rows, rows)
+        if _is_balloon(body, reached, away) and not _is_backdrop(whole, body):
             return Interior(whole, body, paper)
     return None
 
@@ -126,9 +138,17 @@ def resized(image: np.ndarray, scale: float) -> np.ndarray:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
-def _is_balloon(body: np.ndarray, plain: np.ndarray, away: np.ndarray) -> bool:
+def _is_balloon(body: np.ndarray, paper: np.ndarray, away: np.ndarray) -> bool:
     """A balloon stays near its words and encloses no drawing."""
-    return bool(np.mean(away[body] > 4) < 0.1 and np.mean(~plain[body] & (away[body] > 1)) < 0.04)
+    drawing = ~paper[body] & (away[body] > 1)
+    return bool(np.mean(away[body] > 4) < 0.1 and drawing.mean() < 0.04)
+
+
+def _is_backdrop(whole: np.ndarray, body: np.ndarray) -> bool:
+    """A backdrop spans the panel, and the figures bite into it."""
+    hull = cv2.convexHull(cv2.findNonZero(whole.view(np.uint8)))
+    spans = np.all(np.ptp(hull[:, 0], axis=0) > np.array([0.8, 0.7]) * whole.shape[::-1])
+    return bool(spans and (body.sum() < 0.75 * cv2.contourArea(hull) or whole.mean() > 0.75))
 
 
 def _touching(mask: np.ndarray, seeds: np.ndarray, least: float = 1) -> np.ndarray:
@@ -141,9 +161,13 @@ def _filled(mask: np.ndarray) -> np.ndarray:
     return cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, 1, cv2.FILLED) > 0
 
 
-def _opened(mask: np.ndarray, radius: float) -> np.ndarray:
-    core = distance_from(~np.pad(mask, 1))[1:-1, 1:-1] > radius
-    return mask & (distance_from(core) <= radius + 1)
+def opened(mask: np.ndarray, radius: float) -> np.ndarray:
+    """What a disc can reach from inside."""
+    return mask & (distance_from(_depth(mask) > radius) <= radius + 1)
+
+
+def _depth(mask: np.ndarray) -> np.ndarray:
+    return distance_from(~np.pad(mask, 1))[1:-1, 1:-1]
 
 
 def _rows_by_line(scene: Scene) -> dict[str, list[np.ndarray]]:
@@ -162,7 +186,7 @@ def _rows_by_line(scene: Scene) -> dict[str, list[np.ndarray]]:
 def _letter_height(line: Line, rows: list[np.ndarray]) -> float:
     if rows:
         return max(4.0, float(np.median([_thickness(row) for row in rows])) / _REGION_HEIGHT)
-    return max(4.0, (_area(line.box or (0, 0, 0, 0)) / (1.5 * max(1, len(line.text)))) ** 0.5)
+    return max(4.0, (_area(line.box or (0, 0, 0, 0)) / (1.1 * max(1, len(line.text)))) ** 0.5)
 
 
 def _without_margin(region: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from emanata.export.report import pictures, timeline
+from emanata.export.report import pictures, speakers, timeline
 from emanata.export.report.playback import Player
 from emanata.export.text import clock
 from emanata.files import write_text
@@ -26,13 +26,13 @@ def write_report(script: Script, folder: Path) -> None:
     pages = list(_paginate(script.scenes)) or [[]]
     paths = [folder / "index.html", *(folder / "report" / f"{n}.html" for n in range(2, len(pages) + 1))]
     template = _environment().get_template("page.html")
-    speakers = list(dict.fromkeys(line.speaker for line in script.lines() if line.speaker))
+    names = list(dict.fromkeys(line.speaker for line in script.lines() if line.speaker))
     recordings = sum(scene.kind == "recording" for scene in script.scenes)
     summary = {
         "title": _title(script),
         "scene_count": len(script.scenes),
         "line_count": sum(len(scene.lines) for scene in script.scenes),
-        "colours": {name: number % SPEAKER_COLOURS for number, name in enumerate(speakers)},
+        "colours": {name: number % SPEAKER_COLOURS for number, name in enumerate(names)},
         "has_feelings": any(line.feeling for line in script.lines()),
         "page_count": len(pages),
     }
@@ -82,6 +82,9 @@ def _environment() -> jinja2.Environment:
         EMOTIONS=EMOTIONS,
         page_picture=pictures.page,
         key_frames=pictures.key_frames,
+        doubts=speakers.doubts,
+        is_doubtful=speakers.is_doubtful,
+        figure_link=speakers.link,
         duration=timeline.duration,
         ticks=timeline.ticks,
     )

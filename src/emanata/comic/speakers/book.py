@@ -1,0 +1,99 @@
+"""The spoken lines of many pages in one list, with what the pictures say about them."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from emanata.comic.speakers.survey import Sighting, picture_looks, survey
+from emanata.errors import InputError
+from emanata.progress import track
+from emanata.script import Box, Cast, Line, Scene
+from emanata.script.cast import resolve
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Turn:
+    line: Line
+    page: int
+    seen: Sighting
+    links: dict[int, float]
+    """The chance that each of the book's figures says it."""
+    name: str | None
+    """The speaker that a transcript or a person gave."""
+    is_open: bool
+    """Whether it is ours to name."""
+
+    @property
+    def figure(self) -> int | None:
+        """The figure that it more likely than not belongs to."""
+        return next((figure for figure, chance in self.links.items() if chance > 0.5), None)
+
+
+@dataclass
+class Book:
+    turns: list[Turn] = field(default_factory=list)
+    boxes: list[Box] = field(default_factory=list)
+    """Each figure's place on its page."""
+    looks: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
+    """A unit vector for each figure, and then for each portrait."""
+    portraits: dict[int, str] = field(default_factory=dict)
+    """The looks that come from the cast's pictures, and whose they are."""
+
+
+def spoken(scene: Scene) -> list[Line]:
+    """Speech, and the captions that we ourselves took for narration."""
+    lines = scene.dialogue if scene.kind == "comic" else []
+    return [line for line in lines if line.kind == "speech" or line.speaker_confidence is not None]
+
+
+def given_name(line: Line) -> str | None:
+    return line.speaker if line.speaker_confidence is None or "speaker" in line.corrected else None
+
+
+def is_open(line: Line) -> bool:
+    return given_name(line) is None and not line.generated and "speaker" not in line.corrected
+
+
+def teaches(scene: Scene) -> bool:
+    return any(given_name(line) and not line.generated for line in spoken(scene))
+
+
+def gather(scenes: Sequence[Scene], examples: Sequence[Scene], cast: Cast) -> Book:
+    book = Book()
+    portraits = [
+        (name, look) for name in cast for path in cast[name].pictures for look in picture_looks(path)
+    ]
+    pages = [(scene, False) for scene in examples] + [(scene, True) for scene in scenes if spoken(scene)]
+    looks: list[np.ndarray] = []
+    for number, (scene, is_ours) in enumerate(track(pages, "Speakers", unit="page")):
+        lines = [line for line in spoken(scene) if not line.generated]
+        try:
+            found, page_looks = survey(scene, lines)
+        except InputError as error:
+            log.warning(
+                "%s, so scene %r %s", error, scene.id, "gets no speakers" if is_ours else "is no example"
+            )
+            continue
+        for line in lines:
+            seen = found.lines.get(line.id, Sighting())
+            links = {len(looks) + figure: chance for figure, chance in seen.links.items()}
+            name = given_name(line)
+            name = name and (resolve(name, cast) or name)
+            book.turns.append(Turn(line, number, seen, links, name, is_ours and is_open(line)))
+        book.boxes += found.figures
+        looks.extend(page_looks)
+    book.portraits = {len(looks) + number: name for number, (name, _) in enumerate(portraits)}
+    book.looks = _contrasted(looks + [look for _, look in portraits])
+    return book
+
+
+def _contrasted(looks: list[np.ndarray]) -> np.ndarray:
+    """What all of a book's figures share is its style, which says nothing of who they are."""
+    if not looks:
+        return np.zeros((0, 1), np.float32)
+    apart = np.array(looks) - np.mean(looks, axis=0)
+    return apart / (np.linalg.norm(apart, axis=1, keepdims=True) + 1e-6)

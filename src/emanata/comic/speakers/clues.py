@@ -1,0 +1,171 @@
+"""The evidence for each name on each line: the figure, the company, the turns, the words and the layout."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from emanata.comic.speakers.book import Book, Turn
+from emanata.comic.speakers.recognition import familiarity, recognise
+from emanata.script import Cast
+from emanata.script.text import fold
+
+# The weight of each clue before a comic's own examples adjust it.
+WEIGHTS = {
+    "looks": 1.0,
+    "nearest": 1.0,
+    "talkative": 0.2,
+    "present": 0.5,
+    "present_unseen": 1.0,
+    "same_figure": 0.5,
+    "other_figure": -1.0,
+    "runs_on": 1.0,
+    "answers": -0.5,
+    "named": -2.0,
+    "named_nearby": 0.5,
+    "words": 0.3,
+    "side": 0.3,
+    "balloon": 0.3,
+    "stranger": 0.0,
+    "stranger_seen": 0.0,
+}
+_NEARBY = 8  # lines each way that tell who is in the scene
+_RUNS_ON = re.compile(r"(\.\.|…|[,\-–—:])\s*$")
+
+
+def clues(
+    book: Book, voted: np.ndarray, teachers: Sequence[Turn], names: list[str], cast: Cast
+) -> np.ndarray:
+    """An array by line, name and clue. One more name, the last, stands for anybody else."""
+    turns = book.turns
+    counts = Counter(turn.name for turn in teachers)
+    usual = np.array([counts[name] + 1.0 for name in names]) / (len(teachers) + len(names))
+    shown = np.array([[sum(turn.links.values())] for turn in turns])
+    looks = _through_links(turns, recognise(book.looks, voted))
+    beliefs = looks + (1 - shown) * usual
+    found = {
+        "looks": np.log(beliefs),
+        "nearest": _through_links(turns, familiarity(book.looks, voted)),
+        "talkative": np.log(usual) * np.ones_like(shown),
+    }
+    taught = {id(turn) for turn in teachers}
+    for index, turn in enumerate(turns):
+        if id(turn) in taught:
+            looks[index] = beliefs[index] = np.array(names) == turn.name
+    present = np.log(_company(turns, looks, usual) / usual)
+    found |= {"present": present * shown, "present_unseen": present * (1 - shown)}
+    found |= _turn_taking(turns, beliefs) | _mentions(turns, names, cast)
+    found |= {
+        "words": _habits(turns, teachers, names, [set(fold(turn.line.text).split()) for turn in turns]),
+        "side": _habits(turns, teachers, names, [_side(turn) for turn in turns]),
+        "balloon": _habits(turns, teachers, names, [_balloon(turn) for turn in turns]),
+    }
+    table = np.zeros((len(turns), len(names) + 1, len(WEIGHTS)), np.float32)
+    for column, clue in enumerate(WEIGHTS):
+        if clue in found:
+            table[:, :-1, column] = found[clue]
+    table[:, -1, -2:] = np.hstack([np.ones_like(shown), shown])
+    return _pooled_over_joins(turns, table)
+
+
+def _through_links(turns: list[Turn], by_figure: np.ndarray) -> np.ndarray:
+    return np.array([np.array(list(turn.links.values())) @ by_figure[list(turn.links)] for turn in turns])
+
+
+def _company(turns: list[Turn], looks: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Each name's share of the speakers in the panels around."""
+    company = np.tile(usual, (len(turns), 1))
+    for index, turn in enumerate(turns):
+        for other in range(max(0, index - _NEARBY), min(len(turns), index + _NEARBY + 1)):
+            if not _same_panel(turn, turns[other]):
+                company[index] += (
+                    looks[other] * 0.8 ** abs(other - index) * 0.5 ** abs(turns[other].page - turn.page)
+                )
+    return company / company.sum(1, keepdims=True)
+
+
+def _turn_taking(turns: list[Turn], beliefs: np.ndarray) -> dict[str, np.ndarray]:
+    """Each clue sums the beliefs about the lines that stand in one relation to this one."""
+    found = {clue: np.zeros_like(beliefs) for clue in ("same_figure", "other_figure", "runs_on", "answers")}
+    for second, turn in enumerate(turns):
+        for first in range(max(0, second - 3), second):
+            for clue in _relations(turns[first], turn, is_next=second == first + 1):
+                found[clue][first] += beliefs[second]
+                found[clue][second] += beliefs[first]
+    return {clue: np.minimum(sums, 1) for clue, sums in found.items()}
+
+
+def _relations(first: Turn, second: Turn, is_next: bool) -> list[str]:
+    if first.page != second.page or _leader(first) == _leader(second):
+        return []
+    relations = []
+    if _same_panel(first, second) and (first.figure, second.figure) != (None, None):
+        relations.append("same_figure" if first.figure == second.figure else "other_figure")
+    before, after = first.line.text.strip(), second.line.text.strip()
+    if is_next and (_RUNS_ON.search(before) or after.startswith(("..", "…"))):
+        relations.append("runs_on")
+    elif is_next and re.search(r"[?？]\W*$", before):
+        relations.append("answers")
+    return relations
+
+
+def _mentions(turns: list[Turn], names: list[str], cast: Cast) -> dict[str, np.ndarray]:
+    """People seldom say their own name, and often that of whoever speaks before or after them."""
+    called = [[fold(one) for one in (name, *(cast[name].aliases if name in cast else ()))] for name in names]
+    texts = [f" {fold(turn.line.text)} " for turn in turns]
+    named = np.array([[any(f" {one} " in text for one in ways) for ways in called] for text in texts], float)
+    nearby = np.zeros_like(named)
+    for index in range(1, len(turns)):
+        if turns[index].page == turns[index - 1].page:
+            nearby[index] += named[index - 1]
+            nearby[index - 1] += named[index]
+    return {"named": named, "named_nearby": np.minimum(nearby, 1)}
+
+
+def _habits(
+    turns: list[Turn], teachers: Sequence[Turn], names: list[str], traits: list[set[str]]
+) -> np.ndarray:
+    """Naive Bayes: how much likelier each name is on the examples that share a line's traits."""
+    taught = {id(turn) for turn in teachers}
+    counts: dict[str, np.ndarray] = {}
+    for turn, own in zip(turns, traits, strict=True):
+        for trait in ("", *own) if id(turn) in taught else ():
+            counts.setdefault(trait, np.zeros(len(names)))[names.index(turn.name or "")] += 1
+    usual = counts.pop("", np.zeros(len(names))) + 1
+    usual /= usual.sum()
+    lifts = {trait: np.log((count / usual + 6) / (count.sum() + 6)) for trait, count in counts.items()}
+    nothing = np.zeros(len(names))
+    return np.array(
+        [sum((lifts.get(one, nothing) for one in own), nothing) / max(1, len(own)) ** 0.5 for own in traits]
+    )
+
+
+def _side(turn: Turn) -> set[str]:
+    """In many strips each character keeps to one side."""
+    return {"left" if turn.seen.side < 0 else "right"} if abs(turn.seen.side) > 0.05 else set()
+
+
+def _balloon(turn: Turn) -> set[str]:
+    """A character may have balloons of its own colour, or be an announcer who is seldom shown."""
+    seen = turn.seen
+    colour = seen.paper and tuple(round(channel / 64) for channel in seen.paper)
+    return {f"{colour}", f"{colour} {seen.has_tail} {seen.off_panel}"}
+
+
+def _pooled_over_joins(turns: list[Turn], table: np.ndarray) -> np.ndarray:
+    """Joined balloons get the same clues, and so the same speaker."""
+    groups: dict[tuple[int, str], list[int]] = {}
+    for index, turn in enumerate(turns):
+        groups.setdefault(_leader(turn), []).append(index)
+    for members in groups.values():
+        table[members] = table[members].mean(0)
+    return table
+
+
+def _leader(turn: Turn) -> tuple[int, str]:
+    return turn.page, turn.seen.joined_to or turn.line.id
+
+
+def _same_panel(one: Turn, other: Turn) -> bool:
+    return (one.page, one.line.panel) == (other.page, other.line.panel)

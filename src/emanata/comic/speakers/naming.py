@@ -1,0 +1,77 @@
+"""The steps of naming a book's speakers, and what is written into its lines."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from emanata.comic.speakers.book import Book, Turn, gather, given_name, is_open, spoken, teaches
+from emanata.comic.speakers.clusters import find_characters
+from emanata.comic.speakers.weighing import chances
+from emanata.script import NARRATOR, Cast, Line, Scene
+
+log = logging.getLogger(__name__)
+
+_CAPTION = 0.8  # some artists draw speech in boxes too
+_GUESS = 0.5  # the weight of a figure's place in a cluster, against a person's word
+
+
+def name_lines(
+    scenes: list[Scene], examples: Sequence[Scene], cast: Cast, find: bool, threshold: float
+) -> None:
+    if not any(is_open(line) for scene in scenes for line in spoken(scene)):
+        return
+    own = {_labels(scene) for scene in scenes}
+    examples = [scene for scene in examples if teaches(scene) and _labels(scene) not in own]
+    if not (find or examples or any(map(teaches, scenes)) or any(one.pictures for one in cast.values())):
+        log.warning("the examples name no speaker; read them with transcripts, or type the speakers in")
+        return
+    book = gather(scenes, examples, cast)
+    found = find_characters(book, cast) if find else {}
+    given = {turn.name for turn in book.turns if turn.name and not turn.seen.is_caption}
+    names = sorted({*given, *book.portraits.values(), *found.values()})
+    table = np.zeros((len(book.turns), 0))
+    if names and book.turns:
+        table = chances(book, names, cast, _guesses(book, names, found) if find else None)
+    narrator, sureness = _narrator(book)
+    for turn, row in zip(book.turns, table, strict=True):
+        if turn.is_open and turn.seen.is_caption:
+            _write(turn, book, narrator, sureness, threshold)
+        elif turn.is_open:
+            _write(turn, book, names[row.argmax()] if names else None, row.max(initial=0), threshold)
+
+
+def _labels(scene: Scene) -> object:
+    """A script may be given as its own examples, and its pages must not then count twice."""
+    return scene.source.resolve(), scene.page, tuple(map(given_name, scene.lines))
+
+
+def _guesses(book: Book, names: list[str], found: dict[int, str]) -> np.ndarray:
+    guessed = np.zeros((len(book.looks), len(names)), np.float32)
+    for figure, name in found.items():
+        guessed[figure, names.index(name)] = _GUESS
+    return guessed
+
+
+def _narrator(book: Book) -> tuple[str, float]:
+    """Who says what is in a box with no tail: the narrator, unless the examples say otherwise."""
+    told = [turn.name for turn in book.turns if turn.name and turn.seen.is_caption]
+    weights = {name: float(told.count(name)) for name in set(told)}
+    weights[NARRATOR] = weights.get(NARRATOR, 0) + 3 * _CAPTION
+    name = max(sorted(weights), key=lambda one: weights[one])
+    return name, weights[name] / (len(told) + 3)
+
+
+def _write(turn: Turn, book: Book, name: str | None, chance: float, threshold: float) -> None:
+    line: Line = turn.line
+    speaker = name if chance >= threshold else None
+    fields = {
+        "speaker": speaker,
+        "speaker_confidence": round(float(chance), 3),
+        "kind": "narration" if speaker == NARRATOR else "speech",
+        "figure": None if turn.figure is None else book.boxes[turn.figure],
+        "off_panel": turn.seen.off_panel and turn.figure is None,
+    }
+    for field, value in fields.items():
+        if field not in line.corrected:
+            setattr(line, field, value)
