@@ -91,10 +91,8 @@ def report(tool, scenes, rows, examples):
     ]
     for low, high in itertools.pairwise(BANDS):
         if band := [right for chance, right in rated if low <= chance < high]:
-            print(
             share, right = len(band) / total, np.mean(band)
             print(f"confidence from {low:4}: {len(band):3} lines ({share:.0%}), {right:.1%} right")
-            )
 
 
 def main():
