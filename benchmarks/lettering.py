@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 
 from emanata.comic import ComicOptions, read_comic
+from emanata.comic.evaluation.truth import load_truth
 from emanata.comic.lettering.language import is_east_asian
 from emanata.comic.masking import noise_fill
 from emanata.comic.pages import load_page
-from emanata.comic.scoring import load_truth
 from emanata.pretrained.threads import thread_count
 from emanata.script.text import fold
 

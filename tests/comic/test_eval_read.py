@@ -114,3 +114,34 @@ def test_the_figures_agree_with_the_datas_own_scorer(data, tmp_path, name):
     del ours["set"], ours["baseline"]
     assert ours == theirs
     assert 0.3 < ours["line_f1"] < 0.95
+
+
+def scene_of(source, text, entry=None):
+    name = f"{source.parent.name}-{entry or source.stem}"
+    return Scene(id=name, source=source, entry=entry, kind="comic", lines=[Line(id="0", text=text)])
+
+
+def write_truth(folder, texts):
+    folder.mkdir(exist_ok=True)
+    rows = (json.dumps({"page": page, "lines": [{"text": text}]}) for page, text in texts)
+    (folder / "truth.jsonl").write_text("\n".join(rows))
+    return folder / "truth.jsonl"
+
+
+def test_sets_whose_pages_share_names_are_kept_apart(tmp_path):
+    truths = [write_truth(tmp_path / name, [("1.png", name)]) for name in ("first", "second", "unread")]
+    scenes = [scene_of(tmp_path / name / "pages" / "1.png", name) for name in ("first", "second")]
+    scenes[1].id = "other"
+    Script(scenes=scenes).save(tmp_path / "script.json")
+    result = run(tmp_path / "script.json", *truths, "--json")
+    assert [json.loads(row)["page_cer"] for row in result.stdout.splitlines()] == [0, 0, 1]
+    assert json.loads(run(tmp_path / "script.json", truths[0], "--json").stdout)["page_cer"] == 0
+
+
+def test_chapters_are_told_apart_by_folder_or_the_doubt_is_named(tmp_path):
+    scenes = [scene_of(tmp_path / "book.cbz", text, f"{text}/1.png") for text in ("one", "two")]
+    Script(scenes=scenes).save(script := tmp_path / "script.json")
+    truth = write_truth(tmp_path, [("one/1.png", "one"), ("book.cbz\\two\\1.png", "two")])
+    assert json.loads(run(script, truth, "--json").stdout)["page_cer"] == 0
+    assert "1.png may be scene" in run(script, write_truth(tmp_path, [("1.png", "one")])).stderr
+    assert "2 rows are for 1.png" in run(script, write_truth(tmp_path, [("1.png", "one")] * 2)).stderr

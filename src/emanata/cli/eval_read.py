@@ -6,17 +6,16 @@ from pathlib import Path
 
 import click
 
+from emanata.cli.common import PATH
 from emanata.script.text import printable
-
-_PATH = click.Path(path_type=Path)
 
 
 @click.command(short_help="Score panels, text and speakers against true ones.")
-@click.argument("data", nargs=-1, required=True, type=_PATH)
+@click.argument("data", nargs=-1, required=True, type=PATH)
 @click.option("--split", help="Score only the pages of this split, such as test.")
-@click.option("--transcripts", type=_PATH, help="Read a set's pages with the transcripts in this folder.")
+@click.option("--transcripts", type=PATH, help="Read a set's pages with the transcripts in this folder.")
 @click.option("--rtl", is_flag=True, help="Read a set's pages from right to left.")
-@click.option("--panel-model", type=_PATH, help="Read a set's pages with a detector from `train panels`.")
+@click.option("--panel-model", type=PATH, help="Read a set's pages with a detector from `train panels`.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each set, one to a row.")
 def command(
     data: tuple[Path, ...],

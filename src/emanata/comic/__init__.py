@@ -1,4 +1,9 @@
-"""Comics to scripts: `pages`, `panels`, `ocr`, `lettering`, `transcripts`, `alignment` and `masking`."""
+"""Comics to scripts.
+
+`reader` takes each of the `pages` through `panels`, `ocr` and `lettering`. `pairing` finds its part of the
+`transcripts`, `alignment` places that on the page, `lines` makes the script's lines, and `masking` hides the
+lettering. `speakers` names lines from the pictures, and `evaluation` scores the whole.
+"""
 
 from emanata.comic.reader import ComicOptions, read_comic, separate_pages, transcript_files
 

@@ -1,4 +1,8 @@
-"""Video and audio to script: who speaks, what they say, and how their face moves."""
+"""Video and audio to script: who speaks, what they say, and how their face moves.
+
+`reading` decodes the `media`, takes its lines from `speech` or `subtitles`, and its `panels` and `faces` from
+the `footage`. A `table` lists utterances that are already cut. `signals` is what the emotion model sees.
+"""
 
 from emanata.recording.options import RecordingOptions
 from emanata.recording.reading import is_recording, read_recording, transcript_files

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from emanata.comic.lettering.spelling import join_rows
+from emanata.comic.lettering.joining import join_rows
 from emanata.comic.ocr import Row
 from emanata.script import Box, LineKind
 

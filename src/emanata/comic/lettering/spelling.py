@@ -1,4 +1,4 @@
-"""Mending misread English, and joining rows into a balloon's text.
+"""Mending misread English.
 
 A word that is not in the list is replaced only if the recogniser itself found a listed one nearly as
 likely, so names and made-up words that it read with confidence stay as they are lettered.
@@ -14,7 +14,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from emanata.comic.lettering.language import english, is_east_asian, is_english, is_noise
+from emanata.comic.lettering.language import english, is_english, is_noise
 from emanata.comic.ocr import PLAIN, Letter, Row
 from emanata.script.text import is_capitals
 
@@ -76,24 +76,6 @@ def _is_number(before: str, after: str, row: str) -> bool:
 def _lacks_space(before: str, marks: str, after: str) -> bool:
     words = before[-2:].isalpha() and len(before) > 1 and after[:1].isalpha()
     return words and " " not in marks and marks[-1] in ",.!?…;:"
-
-
-def join_rows(rows: list[str]) -> str:
-    """Rows as one text, with words that a row's end broke made whole again."""
-    text = rows[0]
-    for row in rows[1:]:
-        broken = re.search(r"([^\W\d_]+)[-‐]$", text)
-        rest = re.match(r"[^\W\d_]+", row)
-        if broken and rest and not (broken[1].islower() and rest[0][0].isupper()):
-            text = (text if _is_compound(broken[1].lower(), rest[0].lower()) else text[:-1]) + row
-        else:
-            text += row if is_east_asian(text + row) else " " + row
-    return text
-
-
-def _is_compound(first: str, second: str) -> bool:
-    stutter = len(first) == 1 and second.startswith(first)
-    return stutter or (not is_english(first + second) and is_english(first) and is_english(second))
 
 
 def _word(lettered: str, chances: np.ndarray) -> str:

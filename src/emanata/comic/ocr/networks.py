@@ -5,13 +5,13 @@ need those positions, and far fewer pixels.
 """
 
 import functools
-import os
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from emanata.pretrained.threads import thread_count
+from emanata.pretrained.sessions import onnx_session
 
 ROW_HEIGHT = 48
 """The height in pixels at which the recogniser reads a row."""
@@ -49,12 +49,4 @@ def _run(name: str, image: np.ndarray) -> np.ndarray:
 
 @functools.cache
 def _session(name: str) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.intra_op_num_threads = thread_count()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    path = files("rapidocr") / "models" / name
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    return onnx_session(Path(str(files("rapidocr") / "models" / name)))

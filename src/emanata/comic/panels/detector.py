@@ -12,7 +12,7 @@ from emanata.comic.panels.mending import mended
 from emanata.comic.panels.votes import Found, Votes, elect
 from emanata.errors import ModelError
 from emanata.pretrained import shipped
-from emanata.pretrained.threads import thread_count
+from emanata.pretrained.sessions import onnx_session
 
 SHIPPED = shipped("panels.onnx")
 OUTPUTS = ["inside", "quality", "reach"]
@@ -52,15 +52,9 @@ def load(model: Path | None) -> Any:
 
 @lru_cache(maxsize=2)
 def _session(path: Path, _modified: int) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = thread_count()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.log_severity_level = 4
     not_ours = ModelError(f"{path}: not a panel model; make one with `emanata train panels`")
     try:
-        session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        session = onnx_session(path.read_bytes())
     except Exception:  # onnxruntime's errors share no other base
         raise not_ours from None
     if [output.name for output in session.get_outputs()] != OUTPUTS:

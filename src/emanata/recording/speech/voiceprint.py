@@ -8,6 +8,7 @@ import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from emanata.pretrained import shipped
+from emanata.pretrained.sessions import onnx_session
 from emanata.recording.media import SAMPLE_RATE
 
 MODEL = "voiceprint.onnx"
@@ -36,8 +37,4 @@ def power_spectrum(audio: np.ndarray) -> np.ndarray:
 
 @functools.cache
 def _session() -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # each call is too small to share out
-    return onnxruntime.InferenceSession(shipped(MODEL), options)
+    return onnx_session(shipped(MODEL), threads=1)  # each call is too small to share out

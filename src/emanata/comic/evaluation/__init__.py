@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from emanata.comic.evaluation.scoring import Scores, baseline, score
+from emanata.comic.evaluation.truth import TruePage, load_truth, scenes_by_page
 from emanata.comic.reader import ComicOptions, read_comic
-from emanata.comic.scoring import Scores, TruePage, baseline, load_truth, page_name, score
 from emanata.errors import EmanataError, InputError
 from emanata.progress import track
 from emanata.script import Scene, Script
@@ -30,11 +31,13 @@ def evaluate(data: Sequence[Path], options: ComicOptions, split: str | None = No
     scripts = [Script.load(file) for file in files if file not in truths]
     for file, truth in truths.items():
         if scripts:
-            scenes = [scene for script in scripts for scene in script.scenes]
+            others = {_pages(other) for other in truths} - {_pages(file)}
+            read = (scene for script in scripts for scene in script.scenes)
+            found = [scene for scene in read if others.isdisjoint(scene.source.resolve().parents)]
         else:
-            scenes = list(_read(file.parent / "pages", truth, options))
-        absent = {page.page for page in truth} - set(map(page_name, scenes))
-        if absent:
+            found = list(_read(file.parent / "pages", truth, options))
+        scenes = scenes_by_page(file, truth, found)
+        if absent := {page.page for page in truth} - scenes.keys():
             log.warning(
                 "%s: %d of its pages were not read, such as %s; they count as empty",
                 file,
@@ -42,6 +45,10 @@ def evaluate(data: Sequence[Path], options: ComicOptions, split: str | None = No
                 min(absent),
             )
         yield Evaluation(file.absolute().parent.name, score(scenes, truth), baseline(truth))
+
+
+def _pages(truth: Path) -> Path:
+    return (truth.parent / "pages").resolve()
 
 
 def _file(path: Path) -> Path:
