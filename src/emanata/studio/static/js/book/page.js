@@ -1,10 +1,11 @@
 // A comic page, with its panels and balloons drawn on it.
 
-import { $, fill, h, percent, setStyle } from "../dom.js";
+import { $, $$, fill, h, percent, setStyle, sum } from "../dom.js";
 import { listenForDrags } from "./dragging.js";
 import { colourOf, isComic, sceneAddress, selectedLine, state, watch } from "./store.js";
 
 const CORNERS = ["nw", "ne", "sw", "se"];
+const NUMBER_SIZE = 18;
 const easel = $("#easel");
 const boxes = h("div.boxes", { "aria-hidden": "true" });
 const sheet = h("div.sheet", null, boxes);
@@ -102,6 +103,22 @@ function showBoxes() {
       ),
     ),
   );
+  placeNumbers();
+}
+
+/** Each balloon's number goes on the corner where it hides least of the other lettering. */
+function placeNumbers() {
+  const balloons = $$(".balloon", boxes);
+  const areas = balloons.map((balloon) => balloon.getBoundingClientRect());
+  const shared = (from, to, start) => Math.max(0, Math.min(to, start + NUMBER_SIZE) - Math.max(from, start));
+  areas.forEach((own, index) => {
+    const hidden = CORNERS.map(([row, column]) => {
+      const x = column === "w" ? own.left - NUMBER_SIZE : own.right;
+      const y = row === "n" ? own.top - NUMBER_SIZE : own.bottom;
+      return sum(areas.map((area) => shared(area.left, area.right, x) * shared(area.top, area.bottom, y)));
+    });
+    balloons[index].dataset.number = CORNERS[hidden.indexOf(Math.min(...hidden))];
+  });
 }
 
 const handles = () => CORNERS.map((corner) => h("i", { "data-corner": corner }));
