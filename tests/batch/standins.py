@@ -31,7 +31,7 @@ class StandIn(MediaReader):
         if red == HANG:
             re.fullmatch("(a+)+", "a" * 99 + "b")  # never ends, and lets no other thread run
         if red == SLOW:
-            for _ in track(range(30), f"Watching {name}"):
+            for _ in track(range(45), f"Watching {name}"):
                 time.sleep(0.1)
         if red == GATED:
             wait_until((folder / ".gate").exists)

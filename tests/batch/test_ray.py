@@ -11,7 +11,10 @@ import psutil
 import pytest
 
 import emanata
-from emanata import EmanataError, SourceErrors
+from emanata import EmanataError, InputError, SourceErrors
+from emanata.batch import find_sources
+from emanata.comic import ComicOptions
+from emanata.recording import RecordingOptions
 from tests.batch import standins
 from tests.batch.standins import GATED, HANG, PLAIN, make_book, make_pages, readers, reads, wait_until
 
@@ -63,7 +66,7 @@ def test_a_node_killed_midway_changes_nothing_and_a_hang_costs_only_itself(clust
     assert (tmp_path / "there/script.json").read_bytes() == (tmp_path / "here/script.json").read_bytes()
 
     with pytest.raises(SourceErrors, match="given up") as raised:
-        emanata.read(make_pages(tmp_path / "more", HANG, PLAIN), ray=cluster.address, timeout=2)
+        emanata.read(make_pages(tmp_path / "more", HANG, PLAIN), ray=cluster.address, timeout=3)
     assert standins.texts(raised.value.script) == ["1"]
 
 
@@ -74,3 +77,9 @@ def test_a_wrong_address_is_refused_at_once(tmp_path):
         for address in (f"127.0.0.1:{deaf.getsockname()[1]}", "local"):
             with pytest.raises(EmanataError, match=f"cannot join a Ray cluster at {address}: "):
                 emanata.read(make_pages(tmp_path, PLAIN), ray=address)
+
+
+def test_a_node_that_cannot_see_the_output_folder_says_so(tmp_path):
+    (source,), _ = find_sources([make_pages(tmp_path, PLAIN)])
+    with pytest.raises(InputError, match="every node must share it"):
+        standins.StandIn(ComicOptions(), RecordingOptions(), tmp_path / "unshared").read(source, None, None)

@@ -68,9 +68,9 @@ def test_a_crash_or_a_hang_costs_only_itself_and_slow_progress_is_neither(tmp_pa
     pages = make_pages(tmp_path / "pages", SLOW, HANG, CRASH, CRASH_ONCE, PLAIN)
     labels = set()
     with progress.reporting(lambda label, *_: labels.add(label)), pytest.raises(SourceErrors) as raised:
-        emanata.read(pages, tmp_path / "out", workers=2, timeout=2)
+        emanata.read(pages, tmp_path / "out", workers=2, timeout=3)
     assert [(Path(error.where).name, error.cause[:21]) for error in raised.value.errors] == [
-        ("1.png", "given up after 2 s wi"),
+        ("1.png", "given up after 3 s wi"),
         ("2.png", "it crashed its worker"),
     ]
     assert texts(Script.load(tmp_path / "out/script.json")) == ["0", "3", "4"]

@@ -8,6 +8,7 @@ from emanata import cache, comic, recording
 from emanata.batch.saved import Saved
 from emanata.batch.sources import STATE_FOLDER, Source
 from emanata.errors import InputError
+from emanata.export.report import pictures
 from emanata.progress import track
 from emanata.recording.table import load_table, table_script
 from emanata.script import Scene
@@ -48,6 +49,8 @@ class MediaReader:
         for scene in results:
             if isinstance(scene, Scene):
                 scene.id = source.name + scene.id.removeprefix(source.path.stem)
+                if self.out and scene.kind == "comic":
+                    pictures.page(scene)  # into the cache, so that the report is not left to one core
         return results
 
     def _read_comic(self, source: Source, page: int | None) -> list[Scene | InputError]:

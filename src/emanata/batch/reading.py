@@ -49,7 +49,7 @@ class _Reading:
         return scenes is not None
 
     def keep(self, page: Page, result: list[Scene | InputError] | InputError) -> None:
-        results = result if isinstance(result, list) else [result]
+        results: list[Scene | InputError] = [result] if isinstance(result, InputError) else result
         scenes = [one for one in results if isinstance(one, Scene)]
         if self.saved and len(scenes) == len(results):
             self.saved.save(scenes, page)
