@@ -104,7 +104,17 @@ def test_captions_in_capitals_keep_their_words(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("text", ["Он сказал: нет.", "Well, Tom: no.", "Pause. - Then go.", "a=1&copy=2"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Он сказал: нет.",
+        "Well, Tom: no.",
+        "Pause. - Then go.",
+        "a=1&copy=2",
+        "Mum says: no.",
+        "Tom, look: no.",
+    ],
+)
 def test_speech_that_recurs_stays_whole(tmp_path, text):
     assert [(line.speaker, line.text) for line in read(tmp_path, cues(text, text))] == [(None, text)] * 2
 

@@ -6,10 +6,7 @@ from emanata.script.model import LineKind
 
 ASIDE = r"(?:\([^()]*\)|\[[^\[\]]*\])"
 
-_MANNER = re.compile(
-    r", (\w+ing|\w+ly|to|off)\b.*|, [a-z]+$|[ /](O\.[SP]\.|V\.O\.|CONT'D)$|/(?i:off|op)$"
-    r"| (says|said|asks|replies|thinks|shouts|yells|whispers)$"
-)
+_PLACE = re.compile(r"[ /](O\.[SP]\.|V\.O\.|CONT'D)$|/(?i:off|op)$")
 # What may follow the word itself: `Sign 2`, `Sign on the door`, `Sign reads`.
 _WHICH = r"(?: ?#?\d+| [a-z])?(?: (?:on|in|at|above|over|below|under|between) .*)?(?: reads| reading)?"
 _KINDS: dict[LineKind, re.Pattern[str]] = {
@@ -20,10 +17,10 @@ _KINDS: dict[LineKind, re.Pattern[str]] = {
 _REMARK = re.compile(rf"(?:(?:\w+['’]s |foot)?notes?|text|n\.?b\.?|t/n|todo){_WHICH}", re.IGNORECASE)
 
 
-def name_in(tag: str) -> str:
-    """`Ada (whispering)`, `Ada, whispering` and `Ada V.O.` are Ada."""
+def without_direction(tag: str) -> str:
+    """`Ada (whispering)` and `Ada V.O.` are Ada."""
     name = " ".join(re.sub(ASIDE, " ", tag).split()) or tag.strip("()[] ")
-    return _MANNER.sub("", name).strip(" *_")
+    return _PLACE.sub("", name)
 
 
 def kind_of(name: str) -> LineKind:

@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import replace
 
 from emanata.comic.transcripts.prose import is_prose, parse_prose
-from emanata.comic.transcripts.turns import BULLET, ENDED, SOUND, Turn, is_loose, split_label, turns
+from emanata.comic.transcripts.turns import BULLET, ENDED, SOUND, Turn, is_loose, name_in, split_label, turns
 from emanata.comic.transcripts.utterance import Utterance
 from emanata.script import NARRATOR
-from emanata.script.tags import ASIDE, is_remark, kind_of, name_in
+from emanata.script.tags import ASIDE, is_remark, kind_of
 
 _PLAIN = str.maketrans("“”„‘’：\u00a0\u3000\f\v", '"""\'\':  \n\n', "\ufeff\u200b\u00ad\x1a\x00")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")

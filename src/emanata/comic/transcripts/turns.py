@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from emanata.comic.transcripts.prose import VERB, is_prose
-from emanata.script.tags import ASIDE, name_in
+from emanata.script.tags import ASIDE, without_direction
 
 SOUND = re.compile(r"<<([^<>\n]*)>>")
 BULLET = re.compile(r"^(?:[-*•>#]+\s+|\d{1,3}[.)]\s+|\d{1,3}\s+(?=[A-Z][^:\d]{1,30}:))")
@@ -17,6 +17,9 @@ _HEADING = re.compile(
 )
 _LABEL = re.compile(
     rf"[*_]{{0,3}}(\?+|(?:[^:()\[\]\"!?\t]|{ASIDE}){{1,60}}?)[*_]{{0,3}}\s*(?::(?:\*\*|__)?(?!//)|\t)\s*(.*)"
+)
+_MANNER = re.compile(
+    r", (\w+ing|\w+ly|to|off)\b.*|, [a-z]+$| (says|said|asks|replies|thinks|shouts|yells|whispers)$"
 )
 _DASHED = re.compile(r"([^\W\d][\w.]*(?: [\w.]+){0,2}) [-–—]+ (.+)")
 _CUE = re.compile(r"[\w.]+( [\w.]+){0,2}(?<!\.)")
@@ -66,6 +69,11 @@ def split_label(row: str) -> tuple[str, str] | None:
     sentence = len(name.split()) > 6 or re.search(r"\w{5}\. |\.\.", name)
     named = re.search(r"[^\W_]|\?", name)
     return (found[1], found[2]) if named and not (clock or narrated or sentence) else None
+
+
+def name_in(label: str) -> str:
+    """`Ada, whispering` and `Ada says` are Ada too. In subtitles those words would be speech."""
+    return _MANNER.sub("", without_direction(label)).strip(" *_")
 
 
 def _labelled(row: str, turn: Turn) -> tuple[str, str] | None:

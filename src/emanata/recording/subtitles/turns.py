@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from emanata.recording.subtitles.cues import plain
 from emanata.script import Cast
 from emanata.script.cast import resolve
-from emanata.script.tags import cased, is_remark, name_in
+from emanata.script.tags import cased, is_remark, without_direction
 from emanata.script.text import fold, is_capitals
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
@@ -64,7 +64,7 @@ def split_turns(rows: list[str], names: dict[str, str], cast: Cast) -> list[Turn
 
 
 def _split_tag(row: str, names: dict[str, str], cast: Cast) -> tuple[str | None, str]:
-    if (tag := _NAME_TAG.match(row)) and (name := names.get(fold(name_in(tag[1])))):
+    if (tag := _NAME_TAG.match(row)) and (name := names.get(fold(without_direction(tag[1])))):
         return name, row[tag.end() :]
     if tag := _BRACKETED_NAME.match(row):  # "[Ada]" is a name only if known, for "[Laughs]" looks the same
         numbered = re.fullmatch(r"speaker[ _]?\d+", tag[1], re.I) and _spelt(tag[1])
@@ -84,7 +84,7 @@ def _without_dash(row: str) -> str:
 
 
 def _tags(rows: Iterable[str]) -> list[str]:
-    return [name_in(found[1]) for row in rows if (found := _NAME_TAG.match(_without_dash(row)))]
+    return [without_direction(tag[1]) for row in rows if (tag := _NAME_TAG.match(_without_dash(row)))]
 
 
 def _is_capitalised(tag: str) -> bool:
