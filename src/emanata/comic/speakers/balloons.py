@@ -146,9 +146,9 @@ def _is_balloon(body: np.ndarray, paper: np.ndarray, away: np.ndarray) -> bool:
 
 def _is_backdrop(whole: np.ndarray, body: np.ndarray) -> bool:
     """A backdrop spans the panel, and the figures bite into it."""
-    hull = cv2.convexHull(cv2.findNonZero(whole.view(np.uint8)))
-    spans = np.all(np.ptp(hull[:, 0], axis=0) > np.array([0.8, 0.7]) * whole.shape[::-1])
-    return bool(spans and (body.sum() < 0.75 * cv2.contourArea(hull) or whole.mean() > 0.75))
+    across, down = np.divide(cv2.boundingRect(whole.view(np.uint8))[2:], whole.shape[::-1])
+    is_bitten = body.sum() < 0.8 * cv2.contourArea(cv2.convexHull(cv2.findNonZero(body.view(np.uint8))))
+    return bool(across > 0.8 and (down > 0.9 or (down > 0.7 and is_bitten)))
 
 
 def _touching(mask: np.ndarray, seeds: np.ndarray, least: float = 1) -> np.ndarray:

@@ -22,6 +22,8 @@ class Turn:
     seen: Sighting
     links: dict[int, float]
     """The chance that each of the book's figures says it."""
+    side: float
+    """Where in the panel those figures stand, from -1 at the left to 1 at the right."""
     name: str | None
     """The speaker that a transcript or a person gave."""
     is_open: bool
@@ -83,12 +85,21 @@ def gather(scenes: Sequence[Scene], examples: Sequence[Scene], cast: Cast) -> Bo
             links = {len(looks) + figure: chance for figure, chance in seen.links.items()}
             name = given_name(line)
             name = name and (resolve(name, cast) or name)
-            book.turns.append(Turn(line, number, seen, links, name, is_ours and is_open(line)))
+            side = _side(scene, line, [(found.figures[one], chance) for one, chance in seen.links.items()])
+            book.turns.append(Turn(line, number, seen, links, side, name, is_ours and is_open(line)))
         book.boxes += found.figures
         looks.extend(page_looks)
     book.portraits = {len(looks) + number: name for number, (name, _) in enumerate(portraits)}
     book.looks = _contrasted(looks + [look for _, look in portraits])
     return book
+
+
+def _side(scene: Scene, line: Line, figures: list[tuple[Box, float]]) -> float:
+    panel = None if line.panel is None else scene.panels[line.panel].box
+    if panel is None:
+        return 0.0
+    left, _, right, _ = panel
+    return sum(chance * (box[0] + box[2] - left - right) for box, chance in figures) / max(1, right - left)
 
 
 def _contrasted(looks: list[np.ndarray]) -> np.ndarray:

@@ -11,24 +11,25 @@ from emanata.comic.speakers.recognition import familiarity, recognise
 from emanata.script import Cast
 from emanata.script.text import fold
 
-# The weight of each clue before a comic's own examples adjust it.
+# The weight of each clue before a comic's own examples adjust it, rounded from fits to held-back pages.
 WEIGHTS = {
-    "looks": 1.0,
-    "nearest": 1.0,
-    "talkative": 0.2,
-    "present": 0.5,
-    "present_unseen": 1.0,
-    "same_figure": 0.5,
-    "other_figure": -1.0,
-    "runs_on": 1.0,
-    "answers": -0.5,
+    "looks": 0.8,
+    "looks_along_tail": 0.6,
+    "nearest": 2.5,
+    "talkative": -0.25,
+    "present": 0.8,
+    "present_unseen": 1.7,
+    "same_figure": 0.4,
+    "other_figure": -1.1,
+    "runs_on": 0.3,
+    "answers": -0.2,
     "named": -2.0,
     "named_nearby": 0.5,
-    "words": 0.3,
-    "side": 0.3,
-    "balloon": 0.3,
-    "stranger": 0.0,
-    "stranger_seen": 0.0,
+    "words": 0.6,
+    "side": 0.8,
+    "balloon": 0.2,
+    "stranger": -2.0,
+    "stranger_seen": 0.5,
 }
 _NEARBY = 8  # lines each way that tell who is in the scene
 _RUNS_ON = re.compile(r"(\.\.|…|[,\-–—:])\s*$")
@@ -42,10 +43,12 @@ def clues(
     counts = Counter(turn.name for turn in teachers)
     usual = np.array([counts[name] + 1.0 for name in names]) / (len(teachers) + len(names))
     shown = np.array([[sum(turn.links.values())] for turn in turns])
+    has_tail = np.array([[turn.seen.has_tail] for turn in turns])
     looks = _through_links(turns, recognise(book.looks, voted))
     beliefs = looks + (1 - shown) * usual
     found = {
         "looks": np.log(beliefs),
+        "looks_along_tail": np.log(beliefs / beliefs.max(1, keepdims=True)) * has_tail,
         "nearest": _through_links(turns, familiarity(book.looks, voted)),
         "talkative": np.log(usual) * np.ones_like(shown),
     }
@@ -143,7 +146,7 @@ def _habits(
 
 def _side(turn: Turn) -> set[str]:
     """In many strips each character keeps to one side."""
-    return {"left" if turn.seen.side < 0 else "right"} if abs(turn.seen.side) > 0.05 else set()
+    return {"left" if turn.side < 0 else "right"} if abs(turn.side) > 0.1 else set()
 
 
 def _balloon(turn: Turn) -> set[str]:

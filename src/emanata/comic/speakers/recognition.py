@@ -8,22 +8,22 @@ from scipy.special import softmax
 from emanata.comic.speakers.book import Book, Turn
 
 _NOISE = 0.3
-_SHARPNESS = 6.0
-_SELF_TAUGHT = 0.15  # the weight of our own guess about a figure, against a person's word
-_TAILLESS = 0.4
+_SHARPNESS = 7.0
+_SELF_TAUGHT = 0.3  # the weight of our own guess about a figure, against a person's word
+_TAILLESS = 0.4  # the weight of an example that is merely near its figure
 
 
 def votes(book: Book, teachers: Sequence[Turn], names: list[str]) -> np.ndarray:
     """For each look and name, how surely the examples put them together."""
-    cast = np.zeros((len(book.looks), len(names)), np.float32)
+    voted = np.zeros((len(book.looks), len(names)), np.float32)
     for turn in teachers:
         trust = 1 if turn.seen.has_tail else _TAILLESS
         for figure, chance in turn.links.items():
             column = names.index(turn.name or "")
-            cast[figure, column] = max(cast[figure, column], trust * chance**2)
+            voted[figure, column] = max(voted[figure, column], trust * chance**2)
     for look, name in book.portraits.items():
-        cast[look, names.index(name)] = 1
-    return cast
+        voted[look, names.index(name)] = 1
+    return voted
 
 
 def recognise(looks: np.ndarray, voted: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from emanata.files import require_file
 from emanata.pretrained import shipped
 from emanata.script import Box, Line, Scene
 
-_VERSION = 1  # raise it when a change to this package alters a survey
+_VERSION = 2  # raise it when a change to this package alters a survey
 _WORTH_A_LOOK = 0.2  # describing a figure is the slow step, so those that no line aims at are skipped
 
 
@@ -31,8 +31,6 @@ class Sighting(BaseModel):
     has_tail: bool = False
     off_panel: bool = False
     is_caption: bool = False
-    side: float = 0
-    """Where in the panel it points, from -1 at the left to 1 at the right."""
     paper: tuple[float, float, float] | None = None
     """Its balloon's colour."""
 
@@ -96,7 +94,6 @@ def _survey(scene: Scene, lines: list[Line]) -> cache.Arrays:
             if sighting.is_caption:
                 continue
             aimed = aim(grid, view.rows[traced.joined_to or line_id], traced.tail)
-            sighting.side = float(2 * np.sum(aimed * grid.centres[..., 0]) / view.lettered.shape[1] - 1)
             chances = links(aimed, figures, sighting.off_panel)
             for index in np.flatnonzero(chances >= min(_WORTH_A_LOOK, max(chances.max(), 0.05))):
                 if index not in numbers:

@@ -45,14 +45,14 @@ def _held_back(
     return np.array(tables), np.array(answers)
 
 
-def _fitted(table: np.ndarray, answers: np.ndarray, usual: np.ndarray, pull: float = _PULL) -> np.ndarray:
+def _fitted(table: np.ndarray, answers: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """A conditional logit, drawn towards the usual weights."""
     right = np.eye(table.shape[1])[answers]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax(table @ weights, axis=1)
         drift = weights - usual
-        slope = np.tensordot(np.exp(logs) - right, table) + pull * drift
-        return pull / 2 * drift @ drift - np.sum(logs * right), slope
+        slope = np.tensordot(np.exp(logs) - right, table) + _PULL * drift
+        return _PULL / 2 * drift @ drift - np.sum(logs * right), slope
 
     return minimize(loss, usual, jac=True, method="L-BFGS-B").x
