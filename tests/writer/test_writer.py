@@ -68,3 +68,16 @@ def test_a_real_decoder_writes_in_the_comics_case_and_a_seed_repeats_it():
     assert len({line.text for line in lines}) == 3
     assert all(line.text.isupper() and line.generated and line.speaker == "Ada" for line in lines)
     assert emanata.write(script, "Ada", model=TINY, seed=3) == lines
+
+
+def test_a_real_decoder_is_given_a_feelings_first_words_and_stops_at_the_limit():
+    prompt = build_prompt(strip("Who ate my lunch?"), "Bo", feeling="angry", max_length=20)
+    drafts = next(load_decoder(TINY).drafts(prompt, 3, seed=0))
+    assert all(draft.text.startswith(tuple(prompt.openings())) for draft in drafts[1:])
+    assert all(len(draft.text) < 35 for draft in drafts)
+
+
+def test_a_folder_that_is_no_language_model_is_named(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "bert", "architectures": ["BertModel"]}')
+    with pytest.raises(EmanataError, match=r"not a causal language model \(it is a BertModel"):
+        load_decoder(str(tmp_path))

@@ -18,7 +18,8 @@ from emanata.writer.prompt import Prompt
 TIMEOUT = 120.0  # seconds for one line, which may include the server's loading its model
 KEY_VARIABLE = "EMANATA_API_KEY"
 MAX_REPLY_BYTES = 2**20
-_MAX_TOKENS = 100
+_PREAMBLE_TOKENS = 20  # room for a name, or for "Here is a line:"
+_USUAL_LENGTH = 240
 _THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 _QUOTED = re.compile(r'(?:^|[:\n]|\*\*)\s*["“]([^"“”\n]+)["”]?')
 
@@ -57,7 +58,7 @@ class Endpoint:
             request = {
                 "model": self.model,
                 "messages": [{"role": "user", "content": prompt.request()}],
-                "max_tokens": _MAX_TOKENS,
+                "max_tokens": _PREAMBLE_TOKENS + (prompt.max_length or _USUAL_LENGTH) // 3,
                 "temperature": TEMPERATURE,
                 "seed": (seed + number) % 2**31,
             }

@@ -1,6 +1,7 @@
 """Any causal model of transformers, on a GPU or on the processor."""
 
 import copy
+import inspect
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ class FloatNetwork:
         last, past = self._last
         if prompt != last:
             tokens = torch.tensor([prompt], device=self.model.device)
-            past = self.model.base_model(tokens, use_cache=True).past_key_values
+            past = self.model(tokens, use_cache=True)[_cache_name(self.model)]
             self._last = prompt, past
         past = copy.deepcopy(past)
         past.batch_repeat_interleave(count)
@@ -52,7 +53,11 @@ class _Branches:
                 torch.tensor([self.rows.index(row) for row in rows], device=device)
             )
             self.rows = rows
-        output = self.model(
-            torch.tensor(tokens, device=device)[:, None], past_key_values=self.past, use_cache=True
-        )
+        column = torch.tensor(tokens, device=device)[:, None]
+        output = self.model(column, use_cache=True, **{_cache_name(self.model): self.past})
         return output.logits[:, -1].float().cpu().numpy()
+
+
+def _cache_name(model: Any) -> str:
+    """transformers is renaming it, one family at a time."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
