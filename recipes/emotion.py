@@ -18,18 +18,22 @@ from emanata.emotion.training.trainer import train
 
 SETS = ("mosei", "goemotions", "crema-d", "ravdess")
 # The share of training rows kept, by label. Common labels have rows to spare, and rare ones none.
-GOEMOTIONS_KEPT = {"happy": 0.15, "sad": 0.45, "angry": 0.38, "surprise": 0.38, "disgust": 1.0, "fear": 1.0}
-NEUTRAL_KEPT = 0.18
+GOEMOTIONS_KEPT = {"happy": 0.3, "sad": 0.9, "angry": 0.7, "surprise": 0.7, "disgust": 1.0, "fear": 1.0}
+NEUTRAL_KEPT = 0.4
+MOSEI_KEPT = 0.3  # the first step has learnt from all of it
 
 
 def thinned(name: str, data: Path, out: Path) -> Path:
-    """The set's table, or for GoEmotions a copy with fewer training rows, to save time."""
+    """The set's table, or for the written sets a copy with fewer training rows, to save time."""
     table = data / name / "labels.csv"
-    if name != "goemotions":
+    if name not in ("mosei", "goemotions"):
         return table
     rows = pd.read_csv(table, keep_default_na=False)
-    shares = (rows[list(GOEMOTIONS_KEPT)].gt(0) * pd.Series(GOEMOTIONS_KEPT)).max(axis=1)
-    kept = np.random.default_rng(0).random(len(rows)) < shares.where(shares > 0, NEUTRAL_KEPT)
+    shares = MOSEI_KEPT
+    if name == "goemotions":
+        shares = (rows[list(GOEMOTIONS_KEPT)].gt(0) * pd.Series(GOEMOTIONS_KEPT)).max(axis=1)
+        shares = shares.where(shares > 0, NEUTRAL_KEPT)
+    kept = np.random.default_rng(0).random(len(rows)) < shares
     rows[kept | (rows["split"] != "train")].to_csv(out / f"{name}.csv", index=False)
     return out / f"{name}.csv"
 
@@ -52,9 +56,9 @@ def main() -> None:
 
     start = out / "mosei" if "mosei" in sets else None
     if start and not (start / "model.json").exists():
-        train([data / "mosei" / "labels.csv"], start, TrainOptions(text_epochs=1))
+        train([data / "mosei" / "labels.csv"], start, TrainOptions())
     tables = [thinned(name, data, out) for name in sets]
-    train(tables, out / "model", TrainOptions(start=start, text_epochs=0 if start else 1, epochs=6))
+    train(tables, out / "model", TrainOptions(start=start, voice_epochs=2, epochs=8))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import Trainer, TrainingArguments
 
-from emanata.writer.mpdialog.backbones import has_bfloat16
+from emanata.pretrained.devices import has_bfloat16
 from emanata.writer.mpdialog.card import Card
 from emanata.writer.mpdialog.data import LOOSE, answers, load_material
 from emanata.writer.mpdialog.model import TrainedWriter

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import click
 
+from emanata.cli.common import PATH
 from emanata.emotion.settings import PARTS, Part, TrainOptions
-
-PATH = click.Path(path_type=Path)
 
 
 @click.command("emotion", context_settings={"show_default": True})

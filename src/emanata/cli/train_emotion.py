@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from emanata.cli.common import PATH
 from emanata.emotion.settings import PARTS, EncoderSettings, Part, TrainOptions
 from emanata.pretrained import shipped
 
@@ -13,8 +14,8 @@ Cut = tuple[str, int, int] | None
 
 
 @click.command("emotion", context_settings={"show_default": True})
-@click.argument("tables", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="The model's folder.")
+@click.argument("tables", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, help="The model's folder.")
 @click.option("--from", "start", metavar="shipped|PATH", help="Train this model further.")
 @click.option("--without", multiple=True, type=click.Choice(PARTS), help="Leave a part out.")
 @click.option("--plain", is_flag=True, help="The paper's model: no adapters and no speaker adaptation.")
@@ -66,7 +67,7 @@ def command(
         start=shipped("emotion") if start == "shipped" else Path(start) if start else None,
         without=without,
         text_encoder=_encoder(text_encoder),
-        voice_encoder=_encoder(voice_encoder),
+        voice_encoder=_encoder(voice_encoder, every_layer=True),
         text_epochs=text_epochs,
         voice_epochs=voice_epochs,
         tune_rows=tune_rows,
@@ -81,5 +82,5 @@ def command(
     click.echo(f"Saved the model in {output}")
 
 
-def _encoder(cut: Cut) -> EncoderSettings | None:
-    return cut and EncoderSettings(name=cut[0], frozen=cut[1], tuned=cut[2])
+def _encoder(cut: Cut, every_layer: bool = False) -> EncoderSettings | None:
+    return cut and EncoderSettings(name=cut[0], frozen=cut[1], tuned=cut[2], every_layer=every_layer)

@@ -27,7 +27,7 @@ def run_demo(out: Path) -> tuple[Script, list[Line]]:
     script = api.read([samples / "strip.png", samples / "clip.mp3"], out, cast=samples / "cast.yaml")
     log.info("2/3 Writing %s's next line", NEXT_SPEAKER)
     strip = script.scene("strip")
-    lines = api.write(script, NEXT_SPEAKER, scene=strip.id, model=SMALL_DECODER, seed=1)
+    lines = api.write(script, NEXT_SPEAKER, scene=strip.id, model=SMALL_DECODER, seed=1, pictures=False)
     strip.lines += lines[:1]
     log.info("3/3 Scoring feelings")
     return api.feel(script, out), lines

@@ -25,6 +25,12 @@ class EncoderSettings(BaseModel):
     frozen: int
     tuned: int
     rank: int = 16
+    every_layer: bool = False
+    """Of a voice, also pool each layer below the cut. Those keep the timbre that later ones drop."""
+
+    @property
+    def pooled_layers(self) -> int:
+        return 2 + max(self.frozen - 1, 0) * self.every_layer
 
 
 class Thresholds(BaseModel):
@@ -40,8 +46,8 @@ class ModelSettings(BaseModel):
     model_config = ConfigDict(extra="forbid")
     format: Literal["emanata.emotion"] = "emanata.emotion"
     version: Literal[1] = 1
-    text: EncoderSettings = EncoderSettings(name="FacebookAI/roberta-base", frozen=7, tuned=3)
-    voice: EncoderSettings = EncoderSettings(name="openai/whisper-base", frozen=3, tuned=3)
+    text: EncoderSettings = EncoderSettings(name="FacebookAI/roberta-base", frozen=5, tuned=6)
+    voice: EncoderSettings = EncoderSettings(name="openai/whisper-small", frozen=8, tuned=4, every_layer=True)
     signals: JsonValue = None
     """The settings of `recording.signals` in training."""
     without: list[Part] = []

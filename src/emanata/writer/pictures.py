@@ -102,7 +102,8 @@ def _look(picture: Image.Image, describer: str) -> str:
 def _load(name: str) -> tuple[Any, Any]:
     from transformers import AutoModelForImageTextToText, AutoProcessor
 
-    from emanata.writer.mpdialog.backbones import best_device, pretrained
+    from emanata.pretrained.devices import best_device
+    from emanata.writer.mpdialog.backbones import pretrained
     from emanata.writer.networks.floats import float_type
 
     model, device = pretrained(AutoModelForImageTextToText, name, "a vision-language model"), best_device()

@@ -62,9 +62,11 @@ def _digest(image: np.ndarray) -> tuple[object, str]:
 def _tokens(name: str, pixels: np.ndarray) -> np.ndarray:
     import torch
 
+    from emanata.pretrained.devices import has_bfloat16
+
     batch = torch.from_numpy(pixels.astype(np.float32)).permute(2, 0, 1)[None]
-    with torch.inference_mode():
-        return _network(name)(batch).last_hidden_state[0].numpy()
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16(batch.device)):
+        return _network(name)(batch).last_hidden_state[0].float().numpy()
 
 
 @functools.cache

@@ -21,6 +21,7 @@ from emanata import cache
 from emanata.emotion.settings import EncoderSettings
 from emanata.errors import ModelError
 from emanata.pretrained import hub_model
+from emanata.pretrained.devices import has_bfloat16
 
 BATCH_STATES = 768  # enough to keep a CPU's matrix units busy, little enough to stay in its cache
 STATES, VECTORS = "emotion-states", "emotion-vectors"
@@ -34,6 +35,7 @@ class Encoder(ABC):
 
     def __init__(self, settings: EncoderSettings, adapters: dict[str, Tensor], device: torch.device) -> None:
         self.settings, self.device = settings, device
+        self.bfloat16 = has_bfloat16(device)
         transformers.logging.set_verbosity_error()  # it would list every layer that we drop on purpose
         transformers.logging.disable_progress_bar()
         try:
@@ -47,6 +49,10 @@ class Encoder(ABC):
         inject_adapter_in_model(config, self.upper)
         self.upper.load_state_dict(adapters, strict=False)
         self.network.to(device).eval()
+        if self.bfloat16:  # once, where autocast would do it at every call
+            for module in self.network.modules():
+                if isinstance(module, nn.Linear) and not module.weight.requires_grad:
+                    module.bfloat16()
 
     @abstractmethod
     def _load(self, folder: Path) -> None:
@@ -57,7 +63,8 @@ class Encoder(ABC):
         """The name of a piece's lower states in the cache."""
 
     @abstractmethod
-    def _lower(self, pieces: list[np.ndarray]) -> list[Tensor]: ...
+    def _lower(self, pieces: list[np.ndarray]) -> list[dict[str, Tensor]]:
+        """Per piece, the `states` at the cut and, for `every_layer`, the pooled layers `below` it."""
 
     @abstractmethod
     def _length(self, piece: np.ndarray) -> int:
@@ -75,15 +82,15 @@ class Encoder(ABC):
         hidden, mask = self._padded([torch.from_numpy(each).float() for each in states])
         frozen = self._pool(hidden, mask)
         for layer in self.upper:
-            hidden = layer(hidden, mask[:, None, None, :])
+            hidden = self._through(layer, hidden, mask)
         return frozen, self._pool(hidden, mask)
 
     def store_states(self, pieces: Sequence[np.ndarray]) -> list[int]:
         """Put the lower states of pieces in the cache, for tuning, and return how many each has."""
         lengths = [0] * len(pieces)
         for batch in self._batches(pieces, range(len(pieces))):
-            for index, states in zip(batch, self._states([pieces[i] for i in batch], keep=True), strict=True):
-                lengths[index] = len(states)
+            for index, arrays in zip(batch, self._states([pieces[i] for i in batch], keep=True), strict=True):
+                lengths[index] = len(arrays["states"])
         return lengths
 
     @torch.no_grad()
@@ -95,23 +102,28 @@ class Encoder(ABC):
         missing = {name: index for index, name in enumerate(names) if found[name] is None}
         done = {name: arrays["vector"] for name, arrays in found.items() if arrays}
         for batch in self._batches(pieces, missing.values()):
-            pooled = torch.cat(self.tuned(self._states([pieces[i] for i in batch], keep=False)), dim=1)
-            for index, vector in zip(batch, pooled.cpu().numpy(), strict=True):
-                done[names[index]] = vector
+            lower = self._states([pieces[i] for i in batch], keep=False)
+            pooled = torch.cat(self.tuned([arrays["states"] for arrays in lower]), dim=1).cpu().numpy()
+            for index, upper, arrays in zip(batch, pooled, lower, strict=True):
+                done[names[index]] = vector = np.concatenate([upper, arrays.get("below", upper[:0])])
                 cache.store(VECTORS, names[index], {"vector": vector})
         return [done[name] for name in names]
 
     @torch.no_grad()
-    def _states(self, pieces: list[np.ndarray], keep: bool) -> list[np.ndarray]:
+    def _states(self, pieces: list[np.ndarray], keep: bool) -> list[dict[str, np.ndarray]]:
         keys = [self.key(piece) for piece in pieces]
-        states = {key: arrays["states"] for key in keys if (arrays := cache.load(STATES, key))}
+        states = {key: arrays for key in keys if (arrays := cache.load(STATES, key))}
         missing = {key: piece for key, piece in zip(keys, pieces, strict=True) if key not in states}
         if missing:
             for key, fresh in zip(missing, self._lower(list(missing.values())), strict=True):
-                states[key] = fresh.half().cpu().numpy()
+                states[key] = {name: values.half().cpu().numpy() for name, values in fresh.items()}
                 if keep:
-                    cache.store(STATES, key, {"states": states[key]})
+                    cache.store(STATES, key, states[key])
         return [states[key] for key in keys]
+
+    def _through(self, layer: nn.Module, hidden: Tensor, mask: Tensor) -> Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            return layer(hidden, mask[:, None, None, :]).float()
 
     def _batches(self, pieces: Sequence[np.ndarray], indices: Iterable[int]) -> Iterator[list[int]]:
         batch: list[int] = []

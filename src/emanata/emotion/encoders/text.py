@@ -31,14 +31,14 @@ class TextEncoder(Encoder):
         return [np.array(ids) for ids in tokens["input_ids"]]
 
     def key(self, piece: np.ndarray) -> str:
-        return cache.key("text", self.settings.name, self.settings.frozen, piece.tolist())
+        return cache.key("text", self.settings.name, self.settings.frozen, self.bfloat16, piece.tolist())
 
-    def _lower(self, pieces: list[np.ndarray]) -> list[Tensor]:
+    def _lower(self, pieces: list[np.ndarray]) -> list[dict[str, Tensor]]:
         ids, mask = self._padded([torch.from_numpy(piece) for piece in pieces], self.tokenizer.pad_token_id)
         hidden = self.embeddings(input_ids=ids)
         for layer in self.lower:
-            hidden = layer(hidden, mask[:, None, None, :])
-        return [states[: len(piece)] for states, piece in zip(hidden, pieces, strict=True)]
+            hidden = self._through(layer, hidden, mask)
+        return [{"states": states[: len(piece)]} for states, piece in zip(hidden, pieces, strict=True)]
 
     def _length(self, piece: np.ndarray) -> int:
         return len(piece)

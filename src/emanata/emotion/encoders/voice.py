@@ -37,17 +37,21 @@ class VoiceEncoder(Encoder):
 
     def key(self, piece: np.ndarray) -> str:
         digest = hashlib.sha256(piece.tobytes()).hexdigest()
-        return cache.key("voice", self.settings.name, self.settings.frozen, digest)
+        cut = self.settings.name, self.settings.frozen, self.settings.every_layer
+        return cache.key("voice", *cut, self.bfloat16, digest)
 
-    def _lower(self, pieces: list[np.ndarray]) -> list[Tensor]:
+    def _lower(self, pieces: list[np.ndarray]) -> list[dict[str, Tensor]]:
         frames = [self._frames(piece) for piece in pieces]
         hidden, mask = self._padded(frames)
-        for layer in self.whisper.layers[: self.settings.frozen]:
-            hidden = layer(hidden, mask[:, None, None, :])
+        below = hidden.new_zeros(len(pieces), 0)
+        for number, layer in enumerate(self.whisper.layers[: self.settings.frozen]):
+            if number and self.settings.every_layer:
+                below = torch.cat([below, self._pool(hidden, mask)], dim=1)
+            hidden = self._through(layer, hidden, mask)
         # Feeling changes slowly. Averaging neighbours halves the cost of the tuned layers.
         return [
-            functional.avg_pool1d(states[: len(own)].T, 2).T.contiguous()
-            for states, own in zip(hidden, frames, strict=True)
+            {"states": functional.avg_pool1d(states[: len(own)].T, 2).T.contiguous(), "below": pooled}
+            for states, own, pooled in zip(hidden, frames, below, strict=True)
         ]
 
     def _frames(self, piece: np.ndarray) -> Tensor:

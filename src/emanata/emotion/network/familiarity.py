@@ -1,7 +1,8 @@
-"""How much a voice resembles the training voices, and so how far to believe what is heard in it.
+"""How much a voice resembles the training voices, and so how far to believe what is heard and seen.
 
 Trained on actors who repeat a few sentences, the network takes the unfamiliar sounds of a calm lecture for
-disgust. Such a vector points in directions where the training vectors hardly vary, which gives it away.
+disgust, and a resting frown for anger. Such a recording's voice vector points in directions where the
+training vectors hardly vary, which gives it away. A face's 52 numbers are too few to tell.
 """
 
 import torch
@@ -16,10 +17,9 @@ class Familiarity(nn.Module):
     precision: Tensor
     limit: Tensor
 
-    def __init__(self, voice_size: int) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        # A voice vector's first quarter is the mean of the frozen states, which tuning cannot have bent.
-        self.size = voice_size // 4
+        self.size = width  # a voice vector starts with the mean frozen state, which tuning cannot have bent
         self.register_buffer("precision", torch.eye(self.size))
         self.register_buffer("limit", torch.tensor(torch.inf))
 

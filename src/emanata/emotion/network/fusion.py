@@ -18,7 +18,7 @@ from emanata.emotion.settings import OUTPUTS
 SOURCES = ("text", "voice", "face", "content", "context")
 SENSES = {"voice": ("voice", "levels"), "face": ("face",)}  # what is compared with the speaker's mean
 STYLES = ("face_style", "voice_style")
-NOISE = {"text": 0.7, "voice": 1.0, "face": 0.7}
+NOISE = {"text": 0.7, "voice": 0.5, "face": 0.7}
 
 
 @dataclass
@@ -46,7 +46,8 @@ class Outputs:
 
 
 class Fusion(nn.Module):
-    def __init__(self, sizes: Mapping[str, int], topics: int) -> None:
+    def __init__(self, sizes: Mapping[str, int], topics: int, voice_layers: int = 2) -> None:
+        """A voice vector is the mean and the deviation of each of `voice_layers`."""
         super().__init__()
         self.sizes = dict(sizes)
         self.scalers = nn.ModuleDict({name: Scaler(size) for name, size in sizes.items()})
@@ -62,7 +63,7 @@ class Fusion(nn.Module):
         self.dropout = nn.Dropout(0.2)
         self.heads = nn.Linear(len(SOURCES) * WIDTH, OUTPUTS)
         self.gate = Gate()
-        self.familiarity = Familiarity(sizes["voice"]) if "voice" in sizes else None
+        self.familiarity = Familiarity(sizes["voice"] // (2 * voice_layers)) if "voice" in sizes else None
         self.calibration = Calibration(len(SOURCES))
 
     def forward(self, inputs: Inputs, trust: Tensor | None = None) -> Outputs:
@@ -96,7 +97,8 @@ class Fusion(nn.Module):
             elif self.text:
                 found[name] = self.text(values, present)
         if self.familiarity and "voice" in inputs.vectors and not self.training:
-            found["voice"] = found["voice"] * self.familiarity(inputs.vectors["voice"])[:, None]
+            weight = torch.where(inputs.present["voice"], self.familiarity(inputs.vectors["voice"]), 1)
+            found |= {sense: found[sense] * weight[:, None] for sense in SENSES}
         found["content"] = self.content(
             inputs.topic, inputs.style, found["context"], inputs.present["context"]
         )

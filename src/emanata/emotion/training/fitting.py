@@ -11,16 +11,17 @@ from torch import Tensor
 from emanata.emotion.evaluation.metrics import best_thresholds
 from emanata.emotion.model import EmotionModel
 from emanata.emotion.network.batches import Batches, scaled
-from emanata.emotion.network.fusion import Fusion, Inputs, Outputs
+from emanata.emotion.network.fusion import SENSES, SOURCES, Fusion, Inputs, Outputs
 from emanata.emotion.settings import Part
 from emanata.emotion.training.loop import Run, Stage, run_stage
-from emanata.emotion.training.losses import alignment_loss, label_loss, prior
+from emanata.emotion.training.losses import alignment_loss, label_loss, prior, sign_loss
 from emanata.emotion.training.sampling import Draw, Labelled, draw
 from emanata.script import MODALITIES
 
 BATCH, RATE, DECAY = 128, 5e-4, 0.3
 LEAST_STEPS_A_PASS = 25  # a small table is gone through several times
 ALIGNMENT_WEIGHT = 0.05
+TUNED_VOICE_WEIGHT = 0.3  # tuned layers have learnt the training speakers by heart, so they count for less
 CALIBRATION_BATCH, CALIBRATION_RATE, CALIBRATION_PASSES = 256, 0.03, 5
 CALIBRATION_PRIOR = 3.0  # worth about this many rows, so that a tiny `valid` moves little
 
@@ -62,7 +63,7 @@ def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run:
 def _grown(model: EmotionModel, train: Labelled) -> Fusion:
     old, columns = model.network, train.features.columns
     sizes = {name: column.values.shape[1] for name, column in columns.items()} | old.sizes
-    network = Fusion(sizes, len(model.settings.topics))
+    network = Fusion(sizes, len(model.settings.topics), model.settings.voice.pooled_layers)
     network.heads.bias.data = prior(train.labels)
     if old.sizes:
         shapes = {name: weight.shape for name, weight in network.state_dict().items()}
@@ -70,6 +71,9 @@ def _grown(model: EmotionModel, train: Labelled) -> Fusion:
         network.load_state_dict(kept, strict=False)
     for name in set(sizes) - set(old.sizes):
         network.scalers[name].fit(columns[name].values)  # type: ignore[operator]
+    if network.familiarity and "voice" not in old.sizes:
+        width = network.familiarity.size
+        network.scalers["voice"].get_buffer("deviation")[2 * width : 4 * width] /= TUNED_VOICE_WEIGHT
     return network
 
 
@@ -84,13 +88,12 @@ def _fit_weights(
     def loss(batch: Batch) -> Tensor:
         inputs = batch.inputs()
         outputs = network.train()(inputs, batch.trust())
-        return label_loss(outputs.scores, batch.labels).mean() + ALIGNMENT_WEIGHT * _alignment(
-            batch, inputs, outputs
-        )
+        errors = _errors(outputs.scores, batch.labels) + _errors_alone(batch, inputs, outputs)
+        return errors.mean() + ALIGNMENT_WEIGHT * _alignment(batch, inputs, outputs)
 
     def valid_loss() -> float:
         network.eval()
-        losses = [label_loss(network(each.inputs(), each.trust()).scores, each.labels) for each in judges]
+        losses = [_errors(network(each.inputs(), each.trust()).scores, each.labels) for each in judges]
         return torch.cat(losses).mean().item()
 
     weights = [parameter for parameter in network.parameters() if parameter.requires_grad]
@@ -124,7 +127,7 @@ def _calibrate(
     def loss(batch: Batch) -> Tensor:
         moved = sum((now - before).square().sum() for now, before in zip(parameters, inherited, strict=True))
         penalty = CALIBRATION_PRIOR * moved / len(valid.labels)
-        return label_loss(network.eval()(batch.inputs()).scores, batch.labels).mean() + penalty
+        return _errors(network.eval()(batch.inputs()).scores, batch.labels).mean() + penalty
 
     optimizer = torch.optim.Adam(parameters, lr=CALIBRATION_RATE)
     run_stage(Stage("calibration", CALIBRATION_PASSES, optimizer, batches, loss, valid_loss=None), run)
@@ -142,6 +145,21 @@ def _batches(
             Batch(source, drawn, each, labels[each]) for each in torch.arange(len(labels)).split(size)
         ]
     return batches
+
+
+def _errors(scores: Tensor, labels: Tensor) -> Tensor:
+    return label_loss(scores, labels) + sign_loss(scores, labels)
+
+
+def _errors_alone(batch: Batch, inputs: Inputs, outputs: Outputs) -> Tensor:
+    """Of voice and face each by itself. Otherwise the stronger explains a clip, and the other learns little."""
+    own = batch.draw.delivery[batch.examples] == batch.draw.labelled[batch.examples]
+    both = inputs.present["voice"] & inputs.present["face"] & own.to(batch.labels.device)
+    bias = outputs.scores - outputs.terms.sum(dim=1)
+    voice, face = (
+        label_loss(outputs.terms[:, SOURCES.index(sense)] + bias, batch.labels) for sense in SENSES
+    )
+    return (voice + face) * both
 
 
 def _alignment(batch: Batch, inputs: Inputs, outputs: Outputs) -> Tensor:

@@ -11,6 +11,7 @@ VALENCE = torch.tensor([1.5, -1.5, -1.5, torch.nan, -1.5, -1.5, 0.0])
 GUESS_WEIGHT = 0.25
 SENTIMENT_WEIGHT = 2.0
 TEMPERATURE = 0.2
+SIGN_WEIGHT, SIGN_STEEPNESS = 1.0, 3.0
 
 
 def label_loss(outputs: Tensor, labels: Tensor) -> Tensor:
@@ -30,6 +31,14 @@ def _sentiment_loss(outputs: Tensor, labels: Tensor, lone: Tensor) -> Tensor:
     weight = torch.where(labelled, SENTIMENT_WEIGHT, GUESS_WEIGHT * (lone & ~guess.isnan()))
     error = functional.smooth_l1_loss(outputs[:, SENTIMENT], target.nan_to_num(), beta=0.3, reduction="none")
     return weight * error
+
+
+def sign_loss(outputs: Tensor, labels: Tensor) -> Tensor:
+    """Per row: a sentiment just below zero is a small error, yet it calls a neutral line negative."""
+    sentiment = labels[:, SENTIMENT]
+    logits = SIGN_STEEPNESS * outputs[:, SENTIMENT]
+    error = functional.binary_cross_entropy_with_logits(logits, (sentiment >= 0).float(), reduction="none")
+    return SIGN_WEIGHT * error * ~sentiment.isnan()
 
 
 def alignment_loss(first: Tensor, second: Tensor, same: Tensor) -> Tensor:

@@ -9,8 +9,9 @@ from torch import Tensor
 from transformers import AutoModel, AutoModelForNextSentencePrediction, AutoTokenizer
 
 from emanata.errors import ModelError
+from emanata.pretrained.devices import best_device
 from emanata.writer.evaluation.statistics import Values
-from emanata.writer.mpdialog.backbones import best_device, pretrained
+from emanata.writer.mpdialog.backbones import pretrained
 from emanata.writer.mpdialog.pairs import PairJudge
 from emanata.writer.mpdialog.turns import Turn
 

@@ -1,4 +1,4 @@
-"""Loading a pretrained network by its Hugging Face name or folder, and where to run it."""
+"""Loading a pretrained network by its Hugging Face name or folder."""
 
 from pathlib import Path
 from typing import Any
@@ -34,17 +34,3 @@ def pretrained(loader: Any, name: str, what: str) -> Any:
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         raise ModelError(f"{name}: not {what} ({str(error).strip().splitlines()[0]:.160})") from error
     return loaded.float().eval() if isinstance(loaded, torch.nn.Module) else loaded
-
-
-def best_device(cpu: bool = False) -> torch.device:
-    """CUDA or Apple's MPS where there is one."""
-    found = None if cpu else torch.accelerator.current_accelerator(check_available=True)
-    return found or torch.device("cpu")
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """Emulated, it is several times slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    features = torch.cpu.get_capabilities()
-    return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))

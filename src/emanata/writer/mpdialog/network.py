@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from transformers import DynamicCache
 
-from emanata.writer.mpdialog.backbones import has_bfloat16
+from emanata.pretrained.devices import has_bfloat16
 from emanata.writer.mpdialog.layout import Example, Slot, Token
 from emanata.writer.mpdialog.packing import Tree, packs
 from emanata.writer.mpdialog.panels import View

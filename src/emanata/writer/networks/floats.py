@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
-from emanata.writer.mpdialog.backbones import has_bfloat16
+from emanata.pretrained.devices import has_bfloat16
 
 
 def float_type(device: torch.device) -> torch.dtype:
