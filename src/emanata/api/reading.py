@@ -167,7 +167,7 @@ def _reader(options: ReadOptions, out: Path | None) -> batch.Reader:
         transcripts=transcripts,
         cast=cast,
     )
-    return batch.Reader(comics, recordings, options.get("series"), out, _pool(options))
+    return batch.Reader(comics, recordings, options.get("series"), out, pool=_pool(options))
 
 
 def _pool(options: ReadOptions) -> batch.PoolOptions:

@@ -83,8 +83,8 @@ class Reader:
     recordings: recording.RecordingOptions
     series: str | None = None
     out: Path | None = None
-    pool: PoolOptions = field(default_factory=PoolOptions)
     errors: list[InputError] = field(default_factory=list)
+    pool: PoolOptions = field(default_factory=PoolOptions)
 
     def read(self, sources: Sequence[Source]) -> Script | None:
         """One script of all that could be read, or `None` if nothing could. See `errors` for the rest."""

@@ -14,6 +14,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from emanata.comic.lettering.joining import join_rows as join_rows  # programs import it from here
 from emanata.comic.lettering.language import english, is_english, is_noise
 from emanata.comic.ocr import PLAIN, Letter, Row
 from emanata.script.text import is_capitals

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from emanata.recording.media import SAMPLE_RATE, Sound
+from emanata.recording.media import SAMPLE_RATE, Media, Sound, audio_chunks
 
 LONGEST = 25  # seconds; Whisper takes 30 at most
 PAUSE_MS = 200
@@ -31,9 +31,10 @@ class Stretch:
         return Stretch(start, self.audio[first:stop])
 
 
-def speech_stretches(sound: Sound, start: float, end: float) -> Iterator[Stretch]:
+def speech_stretches(media: Media | Sound, start: float, end: float) -> Iterator[Stretch]:
+    chunks = media.chunks(start) if isinstance(media, Sound) else audio_chunks(media, start)
     held = np.zeros(0, np.float32)
-    for fresh, last in _buffers(sound.chunks(start), round((end - start) * SAMPLE_RATE)):
+    for fresh, last in _buffers(chunks, round((end - start) * SAMPLE_RATE)):
         held = np.concatenate([held, fresh])
         spans = speech_spans(held)
         done = max(len(held) - SAMPLE_RATE, 0)

@@ -1,0 +1,5 @@
+Ada:
+  aliases: [Professor]
+  facts: [I build robots.]
+Bo:
+  facts: [I eat a lot.]
