@@ -14,7 +14,8 @@ from typing import TypeVar
 import cv2
 from threadpoolctl import threadpool_limits
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 @contextmanager

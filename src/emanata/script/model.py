@@ -223,7 +223,8 @@ class Script(Record):
 
     def remember(self) -> None:
         """Take the script as it is now for Emanata's work: later changes are a person's."""
-        for record in (*self.scenes, *self.cast.values()):
+        records: list[Remembered] = [*self.scenes, *self.cast.values()]
+        for record in records:
             record.remember()
 
     def save(self, path: str | Path) -> None:
