@@ -142,6 +142,8 @@ def test_somebody_may_say_total(tmp_path, last):
     [
         ("text,start (ms)\na,1500\n", "start is in ms"),
         ("text,end\n,frames\na,1500\n", "line 2: end is in frames"),
+        ("text;start;end\na;0,5;2\nb;1.300;1.302\n", "start '1.300' may be thousands"),
+        ("text\tstart\tend\na\t0.5\t1,302\n", "end '1,302' may be thousands"),
         ("text,video\na,#NAME?\n", "video '#NAME.' is a spreadsheet's error"),
         ("text,start\na," + "9" * 400 + ":00\n", "is not a number"),
     ],
@@ -149,6 +151,11 @@ def test_somebody_may_say_total(tmp_path, last):
 def test_a_value_that_would_be_misread_is_refused(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         load_table(table(tmp_path, text))
+
+
+@pytest.mark.parametrize("times", ["1.300;2.125", "1,300;2,125", "1.300;2.5", "1,300;2,5"])
+def test_three_decimals_are_not_thousands(tmp_path, times):
+    assert load_table(table(tmp_path, f"text;start;end\na;{times}\n"))[0].start == 1.3
 
 
 @pytest.mark.parametrize(

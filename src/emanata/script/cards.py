@@ -11,6 +11,7 @@ from emanata.errors import InputError
 from emanata.files import read_text, require_file
 from emanata.script.model import Cast, Character
 from emanata.script.storage import describe
+from emanata.script.text import printable
 
 MAX_CARD_BYTES = 32 * 2**20
 _SENTENCE_BREAK = re.compile(r"(?<!\b[DM]r\.)(?<!\b[MS][st]\.)(?<!\bMrs\.)(?<=[.!?])\s+(?=[A-Z])|\n+")
@@ -59,4 +60,4 @@ def _embedded(path: Path) -> bytes:
 def _sentences(text: str | None, name: str) -> list[str]:
     text = re.sub(r"\{\{char\}\}|<bot>|<char>", lambda _: name, text or "", flags=re.IGNORECASE)
     text = re.sub(r"\{\{user\}\}|<user>", "the reader", text, flags=re.IGNORECASE)
-    return [part for sentence in _SENTENCE_BREAK.split(text) if (part := sentence.strip(" \t-*•"))]
+    return [part for sentence in _SENTENCE_BREAK.split(text) if (part := printable(sentence).strip(" -*•"))]

@@ -1,5 +1,6 @@
 """Cast files: who the characters are, what else they are called, and what is true of them."""
 
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,16 @@ def load_cast(path: str | Path) -> Cast:
             raise InputError(path, "the folder holds no cast file or character card")
         return {name: character for file in files for name, character in load_cast(file).items()}
     cast = load_card(path) if path.suffix.lower() in _CARD_SUFFIXES else _load_yaml(path)
+    # With accents composed, as in transcripts and clip tables, one name has one spelling.
+    cast = {_composed(name): character for name, character in cast.items()}
     for name, character in cast.items():
-        character.facts = first_person(character.facts, (name, *character.aliases))
+        character.aliases = list(map(_composed, character.aliases))
+        character.facts = first_person(list(map(_composed, character.facts)), (name, *character.aliases))
     return cast
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 def resolve(name: str, cast: Cast) -> str | None:

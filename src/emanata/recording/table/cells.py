@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Literal
 
 from emanata.script import Emotion
@@ -29,7 +30,7 @@ _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—", "?"}
 _FORMULA_ERRORS = {"#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#DIV/0!"}
 _FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")  # as `emanata export` writes it
-_THOUSANDS = re.compile(r"[1-9]\d?,\d{3}")
+_THOUSANDS = re.compile(r"[1-9]\d?([.,])\d{3}")
 _CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]\d(?:[.,]\d+)?)")
 
 
@@ -55,10 +56,19 @@ def number(cell: str) -> float:
     return value
 
 
-def seconds(cell: str, *, decimal_comma: bool) -> float:
+def decimal_mark(times: Iterable[str], separator: str) -> str | None:
+    """The mark that a table's times show to be decimal. The other one may then part thousands."""
+    if separator == ",":
+        return "."
+    plain = "".join(cell for cell in times if not _THOUSANDS.fullmatch(cell) and ":" not in cell)
+    marks = [mark for mark in ".," if mark in plain]
+    return marks[0] if len(marks) == 1 else None
+
+
+def seconds(cell: str, *, decimal: str | None) -> float:
     """A number, or a clock time such as 1:02:03.5."""
-    if not decimal_comma and _THOUSANDS.fullmatch(cell):
-        raise ValueError("may be thousands or a decimal; write it without the comma")
+    if decimal and (grouped := _THOUSANDS.fullmatch(cell)) and grouped[1] != decimal:
+        raise ValueError(f"may be thousands or a decimal; write it without the {grouped[1]!r}")
     if clock := _CLOCK.fullmatch(cell):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + number(clock[3])
     if (value := number(cell)) < 0:

@@ -65,9 +65,11 @@ def load_table(path: Path, *, labels: bool = True) -> list[Row]:
         has_clips = (table.parent / MMSA_CLIPS).is_dir()
         for row in sheet:
             _rename_mmsa(row.cells, has_clips)
+    times = (row.cells.get(name, "") for row in sheet for name in ("start", "end"))
+    decimal = cells.decimal_mark(times, sheet[0].separator)
     rows, faults = [], []
     for number, source in enumerate(sheet):
-        reader = _RowReader(source, table.parent)
+        reader = _RowReader(source, table.parent, decimal)
         rows.append(reader.row(number, labels))
         if reader.faults:
             faults.append(f"row {number} (line {source.line}): {'; '.join(reader.faults)}")
@@ -103,9 +105,9 @@ def _rename_mmsa(row: dict[str, str], has_clips: bool) -> None:
 class _RowReader:
     """Reads all of a row's cells, collecting what is wrong with them."""
 
-    def __init__(self, source: SheetRow, folder: Path) -> None:
+    def __init__(self, source: SheetRow, folder: Path, decimal: str | None) -> None:
         self._cells, self._folder = source.cells, folder
-        self._seconds = partial(cells.seconds, decimal_comma=source.separator != ",")
+        self._seconds = partial(cells.seconds, decimal=decimal)
         self.faults = ["more cells than the header has; put quotes around the text"] * source.overflows
 
     def row(self, number: int, labels: bool) -> Row:
