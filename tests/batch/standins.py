@@ -13,12 +13,16 @@ from PIL import Image
 from emanata import Line, Scene
 from emanata.batch.media import MediaReader
 from emanata.comic.pages import load_page
-from emanata.progress import track
+from emanata.progress import track, waiting
 
 PLAIN, CRASH, CRASH_ONCE, HANG, SLOW, GATED, FULL_DISK = range(7)
 
 
 class StandIn(MediaReader):
+    def read(self, source, page, saved):
+        with waiting("Busy"):  # so that a loaded machine does not pass for a hang
+            return super().read(source, page, saved)
+
     def _read_comic(self, source, page):
         name = source.path.stem if page is None else f"{source.path.stem}-{page + 1:03}"
         folder = source.path.parent

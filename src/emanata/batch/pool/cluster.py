@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import socket
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -13,7 +14,7 @@ from queue import SimpleQueue
 from typing import Any
 from urllib.parse import urlsplit
 
-from emanata.batch.pool.job import Died, Done, Event, Job, perform
+from emanata.batch.pool.job import Died, Done, Event, Job, Step, perform
 from emanata.comic.pages import keeping_open
 from emanata.errors import EmanataError
 
@@ -23,6 +24,7 @@ try:
 except ImportError:
     raise EmanataError("--ray needs Ray: pip install 'emanata[ray]'") from None
 
+_RECOUNT = 2.0  # seconds
 _for_life = ExitStack()
 
 
@@ -38,15 +40,15 @@ class RayCrew:
         self._most = most
         self._task = ray.remote(num_cpus=1, max_retries=0)(_events)
         self._streams: dict[int, Any] = {}
-        self.size = self._capacity()
+        self.size, self._counted = self._capacity(), time.monotonic()
 
     def start(self, number: int, job: Job) -> None:
         self._streams[number] = self._task.remote(job, Path.cwd())
 
     def events(self, wait_for: float) -> Iterator[tuple[int, Event]]:
         ready, _ = ray.wait(list(self._streams.values()), timeout=wait_for)
-        if not ready:
-            self.size = self._capacity()  # nodes come and go
+        if time.monotonic() - self._counted > _RECOUNT:  # nodes come and go
+            self.size, self._counted = self._capacity(), time.monotonic()
         for number, stream in list(self._streams.items()):
             if stream in ready:
                 try:
@@ -92,6 +94,7 @@ def _knock(address: str) -> None:
 def _events(job: Job, folder: Path) -> Iterator[Event]:
     with suppress(OSError):  # only relative paths need it
         os.chdir(folder)
+    yield Step()  # now, for a job that hangs with Python's lock held would let nothing more through
     events: SimpleQueue[Event | None] = SimpleQueue()
     work = _thread().submit(perform, job, events.put)
     work.add_done_callback(lambda _: events.put(None))
