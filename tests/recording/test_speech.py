@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from emanata.errors import EmanataError
 from emanata.recording import RecordingOptions, read_recording
-from emanata.recording.media import Sound, probe
+from emanata.recording.media import probe
 from emanata.recording.speech import transcription
 from emanata.recording.speech.activity import LONGEST, Stretch, speech_stretches
 from emanata.recording.speech.sentences import LONGEST_LINE, join_phrases, split_phrases
@@ -77,10 +77,7 @@ def test_speech_across_buffers_is_found_once_and_whole(tmp_path, speech, level):
     def found(lead):
         audio = level * np.concatenate([silence(lead), speech, silence(1)])
         media = probe(write_recording(tmp_path / f"{lead}.wav", audio=audio))
-        return (
-            np.array([(one.start, one.end) for one in speech_stretches(Sound(media), 0, media.duration)])
-            - lead
-        )
+        return np.array([(one.start, one.end) for one in speech_stretches(media, 0, media.duration)]) - lead
 
     early, late = found(2), found(54)
     assert 4 <= len(early) == len(late)
