@@ -6,12 +6,12 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib import get_data_path
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from emanata import InputError, Line, Script
+from emanata import InputError, Line, Script, export_script
 from emanata.cli import main
 from emanata.comic.ocr import read_rows
-from emanata.export.lettering import capacity, letter, letter_page
+from emanata.export.lettering import capacity, clean_page, letter, letter_page
 from emanata.export.lettering.words import share_out, words_of
 
 LONG = "Honestly, I thought that you would all be rather pleased about it."
@@ -52,6 +52,24 @@ def test_case_colour_and_size_follow_the_comic(drawn, tmp_path):
 def test_a_script_without_regions_or_old_text_has_its_page_read(strip):
     strip.regions, strip.lines = [], strip.lines[:1]
     assert read(rewritten(strip, "Only me.")[0][ADA])[0] == "ONLY ME."
+
+
+def test_clean_art_loses_what_the_reader_missed_once_it_has_a_box(strip, tmp_path):
+    with Image.open(strip.source) as image:
+        for x in (785, 800, 815):  # an ellipsis, which is not read even in a box
+            ImageDraw.Draw(image).circle((x, 80), 2, "black")
+        image.save(strip.source)
+    strip.regions, strip.masked = strip.regions[:1], strip.source  # all but Ada's first row was missed
+    strip.lines[0].corrected = ["box"]
+    strip.lines += [
+        Line(id="2", text="...", box=(770, 65, 830, 95)),
+        Line(id="3", text="A new balloon, over the drawing.", box=(620, 220, 700, 300)),
+    ]
+    _, picture = export_script(Script(scenes=[strip]), "coco", tmp_path / "boxes.json", art="clean")
+    clean = np.asarray(Image.open(picture))
+    assert (clean == clean_page(strip)).all()
+    inked = [clean[y0:y1, x0:x1].min() < 128 for x0, y0, x1, y1 in (line.box for line in strip.lines)]
+    assert inked == [False, False, False, True] and changed(strip, clean)[0].max() < 170
 
 
 def test_a_line_is_shared_between_its_balloons(strip):

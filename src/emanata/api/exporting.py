@@ -91,7 +91,8 @@ def letter_script(
     guard = Guard(script, [path, font_path])
     paths = [guard.check(path) for path in output_paths(out, [page.id for page, _ in work], ".png")]
     if paths[0].suffix.lower() not in _PICTURE_SUFFIXES:
-        raise InputError(out, f"name a picture ({', '.join(_PICTURE_SUFFIXES)}), or a folder with a final /")
+        remedy = f"name a picture ({', '.join(_PICTURE_SUFFIXES)}), or a folder with a final /"
+        raise InputError(Path(out), remedy)
     if font_path:
         lettering.check_font(font_path)
     errors = []

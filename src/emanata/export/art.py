@@ -9,10 +9,10 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from emanata.comic.masking import clean_fill
 from emanata.export.destination import file_names, relative
 from emanata.export.job import Job
-from emanata.export.lettering import changed_lines, letter_page, original_page
+from emanata.export.lettering import changed_lines, clean_page, letter_page, original_page
+from emanata.export.lettering.blocks import unread_boxes
 from emanata.files import atomic
 from emanata.progress import track
 from emanata.script import Scene
@@ -41,9 +41,9 @@ class Linked:
 
 def picture(scene: Scene, job: Job) -> Picture:
     if job.art == "clean":
-        if scene.masked and (ready := _as_it_is(scene.masked, scene)):
+        if scene.masked and not unread_boxes(scene) and (ready := _as_it_is(scene.masked, scene)):
             return ready
-        return _encoded(Image.fromarray(clean_fill(original_page(scene), scene.regions)), scene)
+        return _encoded(clean_page(scene), scene)
     if job.art == "relettered" and changed_lines(scene):
         return _encoded(letter_page(scene, font=job.font), scene)
     if scene.page is None and (ready := _as_it_is(scene.source, scene)):

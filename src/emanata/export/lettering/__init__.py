@@ -13,8 +13,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from emanata.comic.masking import clean_fill
 from emanata.comic.pages import load_page
 from emanata.errors import EmanataError, InputError
+from emanata.export.lettering.blocks import missed_rows, unread_boxes
 from emanata.export.lettering.page import Note, Page, is_changed
 from emanata.export.lettering.typeface import check_font
 from emanata.export.rewording import find_line
@@ -26,6 +28,7 @@ __all__ = [
     "capacity",
     "changed_lines",
     "check_font",
+    "clean_page",
     "letter",
     "letter_page",
     "original_page",
@@ -66,6 +69,13 @@ def letter_page(
     for note in lettered.notes:
         log.warning("%s, %s", scene.id, note)
     return lettered.image
+
+
+def clean_page(scene: Scene) -> Image.Image:
+    """The page without lettering, including what the reader missed and a person then drew a box round."""
+    image = original_page(scene)
+    missed = [row for box in unread_boxes(scene).values() for row in missed_rows(image, box, scene.regions)]
+    return Image.fromarray(clean_fill(image, scene.regions + missed))
 
 
 def capacity(scene: Scene, line_id: str, *, font: Path | None = None) -> int | None:

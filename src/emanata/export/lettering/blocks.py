@@ -6,12 +6,13 @@ from scipy.sparse.csgraph import connected_components
 
 from emanata.comic.lettering.balloon import around, overlap, share_inside
 from emanata.comic.masking import region_of
-from emanata.comic.ocr import read_rows
+from emanata.comic.ocr import read_rows, unlike
 from emanata.script import Box, Polygon, Scene
 
 Block = list[Polygon]
 
 _SLACK = 0.1  # of a box's longer side: a box drawn by hand may cut through letters
+_CLEAR_EDGE = 0.95  # the share of a box's edge that is bare paper, if the box goes round its marks
 
 
 def rows_by_line(scene: Scene) -> dict[str, list[Polygon]]:
@@ -24,6 +25,34 @@ def rows_by_line(scene: Scene) -> dict[str, list[Polygon]]:
         if (holder := next(holders, None)) is not None:
             rows[holder].append(region)
     return rows
+
+
+def unread_boxes(scene: Scene) -> dict[str, Box]:
+    """By line, the boxes that may hold lettering which the reader missed: a person drew or moved them."""
+    rows = rows_by_line(scene)
+    lines = (line for line in scene.lines if not rows[line.id] or "box" in line.corrected)
+    return {line.id: line.box for line in lines if line.box}
+
+
+def missed_rows(image: np.ndarray, box: Box, recorded: list[Polygon]) -> list[Polygon]:
+    """The lettering in a box that is not among the `recorded`. Marks that cannot be read count as one row."""
+    known = [bounds([region]) for region in recorded]
+    rows = [row for row, _ in read_box(image, box)]
+    if not rows and all(min(overlap(box, other)) <= 0 for other in known) and _rings_marks(image, box):
+        return [corners(box)]
+    return [row for row in rows if all(share_inside(bounds([row]), other) < 0.5 for other in known)]
+
+
+def _rings_marks(image: np.ndarray, box: Box) -> bool:
+    """A box that cuts through the drawing was put there for a new balloon, and not round a "?!"."""
+    inside = image[view(box, 0, image)]
+    if min(inside.shape[:2]) < 4:
+        return False
+    marks = unlike(inside, np.median(inside, axis=(0, 1))) > 48
+    edge = np.concatenate([marks[0], marks[-1], marks[:, 0], marks[:, -1]])
+    _, labels = cv2.connectedComponents(marks.view(np.uint8))
+    crossing = np.isin(labels, np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
+    return bool(1 - edge.mean() >= _CLEAR_EDGE and (marks & ~crossing).sum() > (marks & crossing).sum())
 
 
 def read_box(image: np.ndarray, box: Box) -> list[tuple[Polygon, str]]:

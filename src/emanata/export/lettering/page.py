@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from emanata.comic.lettering.balloon import share_inside
 from emanata.comic.ocr import unlike
 from emanata.export.lettering import balloon, layout, sites, typeface
 from emanata.export.lettering.blocks import (
@@ -16,8 +15,10 @@ from emanata.export.lettering.blocks import (
     blocks_of,
     bounds,
     corners,
+    missed_rows,
     read_box,
     rows_by_line,
+    unread_boxes,
     view,
 )
 from emanata.export.lettering.drawing import draw_text
@@ -65,6 +66,7 @@ class Page:
         self.canvas = self._original = image
         self._scene, self._font = scene, font
         self._rows, self._lettering = rows_by_line(scene), list(scene.regions)
+        self._unread = unread_boxes(scene)
         spoken = (block for line in scene.dialogue for block in blocks_of(self._rows[line.id]))
         self._styles = [style for block in spoken if (style := measure(image, block))]
         self._usual = typical(self._styles, image)
@@ -93,14 +95,9 @@ class Page:
         return total
 
     def _blocks(self, line: Line) -> list[Block]:
-        if not line.box:
-            return []
-        rows = self._rows[line.id]
-        if not rows:  # regions that another line owns are not missing from the record
-            recorded = [bounds([region]) for region in self._scene.regions]
-            rows = [row for row, _ in read_box(self._original, line.box)]
-            rows = [row for row in rows if all(share_inside(bounds([row]), box) < 0.5 for box in recorded)]
-        return blocks_of(rows)
+        box = self._unread.get(line.id)
+        missed = missed_rows(self._original, box, self._scene.regions) if box else []
+        return blocks_of(self._rows[line.id] + missed)
 
     def _erased(self, line: Line, blocks: list[Block]) -> _Draft:
         draft = _Draft(line, self.canvas.copy(), self._lettering[:])

@@ -36,9 +36,8 @@ def erase(canvas: np.ndarray, block: Block, style: Style | None) -> np.ndarray:
     marks = (unlike(canvas[window], paper) > 2 * _PAPER_TOLERANCE).view(np.uint8)
     broad = cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((round(0.6 * style.height) | 1,) * 2, np.uint8))
     count, labels = cv2.connectedComponents(broad)
-    is_art = (2 * np.bincount(labels[own], minlength=count) < np.bincount(labels.ravel()))[labels] & (
-        broad > 0
-    )
+    mostly_outside = 2 * np.bincount(labels[own], minlength=count) < np.bincount(labels.ravel())
+    is_art = mostly_outside[np.asarray(labels, np.intp)] & (broad > 0)
     if (unlike(pixels, paper)[own] > _PAPER_TOLERANCE).mean() > _SMEARED:  # with the border's colour
         pixels[cv2.erode(own.view(np.uint8), np.ones((3, 3), np.uint8)) > 0] = paper
     pixels[is_art] = canvas[window][is_art]

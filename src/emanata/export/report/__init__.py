@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jinja2
 
+from emanata.export.outline import title
 from emanata.export.report import pictures, speakers, timeline
 from emanata.export.report.playback import Player
 from emanata.export.text import clock
@@ -29,7 +30,7 @@ def write_report(script: Script, folder: Path) -> None:
     names = list(dict.fromkeys(line.speaker for line in script.lines() if line.speaker))
     recordings = sum(scene.kind == "recording" for scene in script.scenes)
     summary = {
-        "title": _title(script),
+        "title": title(script),
         "scene_count": len(script.scenes),
         "line_count": sum(len(scene.lines) for scene in script.scenes),
         "colours": {name: number % SPEAKER_COLOURS for number, name in enumerate(names)},
@@ -50,13 +51,6 @@ def is_report(path: Path) -> bool:
     """Whether we wrote this page, and so may replace it."""
     with path.open("rb") as file:
         return " · Emanata</title>".encode() in file.read(4096)
-
-
-def _title(script: Script) -> str:
-    for names in ({scene.source.stem for scene in script.scenes}, {scene.series for scene in script.scenes}):
-        if len(names) == 1 and (name := names.pop()):
-            return name
-    return "Script"
 
 
 def _paginate(scenes: list[Scene]) -> Iterator[list[Scene]]:
