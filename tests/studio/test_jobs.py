@@ -53,6 +53,18 @@ def test_added_pages_leave_corrections_and_the_cast_alone(studio, book):
     assert list(studio.script().cast) == ["Juno", "Nut"]
 
 
+def test_a_page_that_was_read_is_not_replaced_by_its_namesake(studio, book):
+    def put(name, content):
+        return studio.ask("PUT", f"{book}/files?name={name}", content)
+
+    strip = (SAMPLES / "strip.png").read_bytes()
+    put("2.cbz", b"broken")
+    run(studio, book, "failed", kind="read")
+    assert put("1.png", b"another").data["error"].startswith("1.png: the book already has another")
+    assert (studio.folder / "saga" / "1.png").read_bytes() == strip
+    assert put("1.png", strip).status == put("2.cbz", b"mended").status == 201
+
+
 def test_corrections_are_examples_and_what_they_name_is_not_a_correction(studio, monkeypatch):
     def name_speakers(scenes, examples, **_):
         name = next(line.speaker for scene in examples for line in scene.lines if "speaker" in line.corrected)

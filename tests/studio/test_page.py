@@ -12,8 +12,11 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+import emanata
 from emanata import Line, api
 from emanata.demo import SAMPLES
+from emanata.export.lettering import changed_lines
+from emanata.recording.table import load_table
 from tests.recording.making import at_rate, plain, write_recording
 from tests.studio.serving import BALLOONS
 
@@ -185,6 +188,77 @@ def test_a_recording_is_uploaded_played_corrected_and_exported(page, studio, tmp
     (row,) = csv.DictReader(export(page, "Clip table").splitlines())
     assert (row["text"], row["emotion"], row["sentiment"], row["end"]) == (MARKUP, "angry", "", "5.5")
     assert "00:00:02,000 --> 00:00:05,500" in export(page, "SRT")
+
+
+def test_a_dropped_folder_becomes_a_book_and_more_pages_join_it(page, studio, tmp_path):
+    def drop(path):
+        data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+        session = page.context.new_cdp_session(page)
+        for step in ("dragEnter", "dragOver", "drop"):
+            session.send("Input.dispatchDragEvent", {"type": step, "x": 400, "y": 200, "data": data})
+
+    for name in ("saga/10.png", "saga/2.png", "saga/extra/1.png", "saga/Thumbs.db", "3.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copy(SAMPLES / "strip.png", tmp_path / name)
+    page.goto(studio.url)
+    expect(page.locator("#folder")).not_to_be_empty()
+    drop(tmp_path / "saga")
+    expect(page.locator("#new-files")).to_have_text(
+        "2.png, 10.png, extra-1.png. 1 other file cannot be read."
+    )
+    press(page, "Enter")
+    page.click(".card a[href]")
+    expect(page.locator("#page-count")).to_have_text("of 3")
+    studio.wait(studio.address("saga"), "done")
+    drop(tmp_path / "3.png")
+    expect(page.locator("#page-count")).to_have_text("of 4")
+    assert [scene.id for scene in studio.script().scenes] == ["2", "3", "10", "extra-1"]
+
+
+def test_the_artists_lettering_is_kept_and_can_be_had_back(page, studio, monkeypatch):
+    def relettered():
+        with page.expect_download() as download:
+            page.click("[data-do=download]")
+        original, image = (
+            np.array(Image.open(path).convert("RGB"))
+            for path in (SAMPLES / "strip.png", download.value.path())
+        )
+        return [bool((original != image)[y0:y1, x0:x1].any()) for *_, (x0, y0, x1, y1) in BALLOONS]
+
+    monkeypatch.setattr(api, "write", lambda *_, **__: [Line(id="4", text=text) for text in ("猫", "NO.")])
+    open_book(page, studio, studio.read_pages(pages=1))
+    press(page, "j", "y", "j", "j", "Enter", "Backspace", "Enter", "k", "w")
+    page.click("text=Suggest lines")
+    page.click("#candidates >> text=猫")
+    expect(page.locator("#lettering li")).to_contain_text("Balloon 2 was not lettered")
+    page.click("#candidates >> text=NO.")
+    assert relettered() == [False, True, False, False]
+    page.get_by_label("Reletter 1 corrected line").check()
+    assert relettered() == [False, True, True, False]
+    assert_accessible(page)
+    page.reload()
+    page.click(".line >> text=Bolt")
+    press(page, "w")
+    page.click("text=Put back the drawn words")
+    expect(page.get_by_label("Words", exact=True)).to_have_value(BALLOONS[1][1])
+    saved(page)
+    assert changed_lines(studio.script().scenes[0]) == [studio.script().scenes[0].lines[2]]
+
+
+def test_labels_set_while_the_server_is_away_all_reach_training(page, studio, tmp_path):
+    film = write_recording(tmp_path / "talk.mp4", at_rate(lambda time: plain(0), 6, 1))
+    emanata.feel(film, studio.folder / "saga")
+    open_book(page, studio, studio.address("saga"))
+    page.route("**/changes", lambda route: route.abort())
+    press(page, "j")
+    page.select_option(".editor [name=feeling]", "sad")
+    page.get_by_label("Sentiment").fill("-2")
+    expect(page.locator("#saved")).to_have_text("Not saved")
+    page.unroute("**/changes")
+    saved(page)
+    export(page, "Clip table")
+    (row,) = load_table(studio.folder / "saga" / "exports" / "clips" / "saga.csv")
+    assert (row.file.resolve(), row.emotion, row.sentiment) == (film, "sad", -2)
 
 
 def test_boxes_order_and_kinds_by_keyboard_and_mouse_are_all_undone(page, studio):

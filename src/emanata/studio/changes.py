@@ -15,7 +15,18 @@ from emanata.script import Cast, Character, Feeling, Line, Panel, Scene
 
 Data = dict[str, Any]
 LineField = Literal[
-    "text", "speaker", "speaker_confidence", "kind", "box", "panel", "start", "end", "feeling", "generated"
+    "text",
+    "confidence",
+    "lettering",
+    "speaker",
+    "speaker_confidence",
+    "kind",
+    "box",
+    "panel",
+    "start",
+    "end",
+    "feeling",
+    "generated",
 ]
 _SHAPES: dict[str, TypeAdapter[Any]] = {
     "line": TypeAdapter(Line | None),

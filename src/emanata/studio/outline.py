@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from emanata.export.report.speakers import DOUBTFUL
 from emanata.script import NARRATOR, Line, Scene
 from emanata.script.text import fold
 
 SURE_OF_TEXT = 0.9
-SURE_OF_SPEAKER = 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Outline:
 def _doubt(line: Line) -> str | None:
     if _below(line.confidence, SURE_OF_TEXT) and "text" not in line.corrected:
         return "text"
-    if line.speaker and _below(line.speaker_confidence, SURE_OF_SPEAKER):
+    if line.speaker and _below(line.speaker_confidence, DOUBTFUL):
         return "speaker"
     return None
 

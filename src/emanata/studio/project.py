@@ -26,7 +26,7 @@ class Project:
         self.folder = folder
         self.state = folder / STATE_FOLDER / "studio"
         self.book = Book(folder / "script.json")
-        self.uploads = Uploads(folder, self.state / "uploads")
+        self.uploads = Uploads(folder, self.state / "uploads", self._is_read)
         self.work = Job(self.state / "work.json", models_turn, self._work)
         self.export = Job(self.state / "export.json", threading.Lock(), self._export)
 
@@ -38,6 +38,9 @@ class Project:
     def font(self) -> Path | None:
         """The person's own font for lettering this book."""
         return next((self.state / "font").glob("[!.]*"), None)
+
+    def _is_read(self, path: Path) -> bool:
+        return any(scene.source.resolve() == path for scene in self.book.read().script().scenes)
 
     def _work(self, task: Task) -> None:
         if task.kind == "read":

@@ -1,9 +1,10 @@
 """The files that were dropped on the page for one book."""
 
+import filecmp
 import os
 import re
 import shutil
-from collections.abc import AsyncIterable, Collection
+from collections.abc import AsyncIterable, Callable, Collection
 from pathlib import Path
 
 from natsort import natsorted, ns
@@ -38,8 +39,8 @@ def _shortened(text: str, most_bytes: int) -> str:
 class Uploads:
     """Each has an empty namesake in `ledger`, so that nobody else's file is ever replaced or removed."""
 
-    def __init__(self, folder: Path, ledger: Path) -> None:
-        self.folder, self.ledger = folder, ledger
+    def __init__(self, folder: Path, ledger: Path, is_read: Callable[[Path], bool]) -> None:
+        self.folder, self.ledger, self._is_read = folder, ledger, is_read
 
     @property
     def is_open(self) -> bool:
@@ -58,6 +59,9 @@ class Uploads:
             with scratch.open("wb") as file:
                 async for chunk in chunks:
                     file.write(chunk)
+            # The next chapter's `1.png` must not take the place of this one's, under its corrections.
+            if path.exists() and self._is_read(path) and not filecmp.cmp(path, scratch, shallow=False):
+                raise InputError(path.name, "the book already has another file of this name; rename this one")
             (self.ledger / path.name).touch()
 
     def _check(self, path: Path, size: int) -> None:

@@ -1,7 +1,10 @@
 """From a request to what it names, and from data to a response."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -10,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from emanata.errors import InputError
 from emanata.script import Scene
 from emanata.studio.project import Project
 
@@ -34,6 +38,17 @@ def scene_of(request: Request) -> Scene:
     if index >= len(edition.texts):
         raise HTTPException(404, "There is no such page in this book.")
     return edition.scene(index)
+
+
+@contextmanager
+def as_file(name: str, content: bytes) -> Iterator[Path]:
+    """An upload as a passing file. A fault in it is reported under the name that its owner knows."""
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, name)).write_bytes(content)
+        try:
+            yield path
+        except InputError as error:
+            raise InputError(name, error.cause) from None
 
 
 def with_body(

@@ -2,8 +2,7 @@
 
 import io
 import threading
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import asdict
 from urllib.parse import quote
 
 from PIL import Image
@@ -12,14 +11,11 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from emanata.comic.masking import clean_fill
 from emanata.comic.pages import load_page
-from emanata.errors import InputError
 from emanata.export import lettering
 from emanata.export.report.playback import playable
 from emanata.files import atomic
-from emanata.studio.project import Project
-from emanata.studio.routes.common import project_of, reply, scene_of
+from emanata.studio.routes.common import as_file, project_of, reply, scene_of
 from emanata.studio.uploads import safe_name
 
 SCREEN_LIMITS = (2400, 30_000)
@@ -61,32 +57,26 @@ def recording(request: Request) -> Response:
 
 def lettering_notes(request: Request) -> Response:
     """What could not be lettered well, such as words that are too many for their balloon."""
-    notes = lettering.letter(scene_of(request), font=project_of(request).font).notes
-    return reply([{"line": note.line, "message": note.message} for note in notes])
+    return reply([asdict(note) for note in _lettered(request).notes])
 
 
 async def set_font(request: Request) -> Response:
     name, content = safe_name(request.query_params.get("name", "")) or "font", await request.body()
-    with TemporaryDirectory() as folder:
-        (trial := Path(folder, name)).write_bytes(content)
-        try:
-            lettering.check_font(trial)
-        except InputError as error:
-            raise InputError(name, error.cause) from None
-    _remove_font(project := project_of(request))
-    with atomic(project.state / "font" / name) as scratch:
+    with as_file(name, content) as trial:
+        lettering.check_font(trial)
+    project = project_of(request)
+    old, new = project.font, project.state / "font" / name
+    with atomic(new) as scratch:
         scratch.write_bytes(content)
+    if old and not old.samefile(new):  # only now, so that a full disk leaves the old one in place
+        old.unlink()
     return reply({})
 
 
 def reset_font(request: Request) -> Response:
-    _remove_font(project_of(request))
+    if font := project_of(request).font:
+        font.unlink()
     return reply({})
-
-
-def _remove_font(project: Project) -> None:
-    if project.font:
-        project.font.unlink()
 
 
 def _picture(request: Request) -> Image.Image:
@@ -95,10 +85,17 @@ def _picture(request: Request) -> Image.Image:
         case "original":
             return Image.fromarray(load_page(scene.source, scene.page))
         case "clean":
-            return Image.fromarray(clean_fill(load_page(scene.source, scene.page), scene.regions))
+            return lettering.clean_page(scene)
         case "lettered":
-            return lettering.letter(scene, font=project_of(request).font).image
+            return _lettered(request).image
     raise HTTPException(404, "A page is shown original, clean or lettered.")
+
+
+def _lettered(request: Request) -> lettering.Lettered:
+    """With `only=written`, a line that was merely misread keeps the artist's lettering."""
+    scene, is_choosy = scene_of(request), request.query_params.get("only") == "written"
+    lines = [line.id for line in scene.lines if line.generated] if is_choosy else None
+    return lettering.letter(scene, font=project_of(request).font, lines=lines)
 
 
 def _encoded(image: Image.Image, form: str) -> bytes:

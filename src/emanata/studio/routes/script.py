@@ -1,8 +1,6 @@
 """Reading, searching and correcting a book's script."""
 
 from itertools import islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints
@@ -13,12 +11,11 @@ from starlette.routing import Route
 
 from emanata import cache
 from emanata.batch import stored
-from emanata.errors import InputError
 from emanata.studio.changes import Change, joining, renaming
 from emanata.studio.outline import Outline
 from emanata.studio.project import Project, imported_cast
 from emanata.studio.routes.books import status_of
-from emanata.studio.routes.common import project_of, reply, scene_of, with_body
+from emanata.studio.routes.common import as_file, project_of, reply, scene_of, with_body
 from emanata.studio.uploads import safe_name
 
 MOST_MATCHES = 200
@@ -84,12 +81,8 @@ def keep_outside_edits(request: Request) -> Response:
 
 
 def _import_cast(project: Project, name: str, content: bytes) -> Response:
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, name)).write_bytes(content)
-        try:
-            characters = imported_cast(path)
-        except InputError as error:
-            raise InputError(name, error.cause) from None
+    with as_file(name, content) as path:
+        characters = imported_cast(path)
     cast = project.book.read().cast
     return _changed(project, [joining(name, character, cast) for name, character in characters.items()])
 

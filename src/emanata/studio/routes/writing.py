@@ -4,6 +4,7 @@ import json
 import queue
 import threading
 from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 from typing import Any
 
 import anyio.to_thread
@@ -35,13 +36,14 @@ class Order(BaseModel):
 
 
 def write(request: Request, order: Order) -> Response:
-    script, how = project_of(request).book.read().script(), request.app.state.writing
+    project, how = project_of(request), request.app.state.writing
+    script, font = project.book.read().script(), project.font
     return StreamingResponse(
-        _rows(lambda send: _write(script, order, how, send)), media_type="application/x-ndjson"
+        _rows(lambda send: _write(script, order, how, font, send)), media_type="application/x-ndjson"
     )
 
 
-def _write(script: Script, order: Order, how: Writing, send: Send) -> None:
+def _write(script: Script, order: Order, how: Writing, font: Path | None, send: Send) -> None:
     def arrived(line: Line) -> None:
         send({"candidate": line.text})
 
@@ -52,7 +54,7 @@ def _write(script: Script, order: Order, how: Writing, send: Send) -> None:
     after = next((index for index, line in enumerate(scene.lines) if line.id == order.line), None)
     if after is None:
         raise EmanataError("That line was removed elsewhere.")
-    room = lettering.capacity(scene, order.line) if scene.lines[after].box else None
+    room = lettering.capacity(scene, order.line, font=font) if scene.lines[after].box else None
     with _decoder_turn, progress.reporting(report):
         send({"label": "Writing; the first time, the model is fetched and loaded"})
         lines = api.write(

@@ -53,7 +53,7 @@ export async function usable(files) {
   if (large) throw new Error(`${large.name} is larger than the limit of ${limits.bytes / 2 ** 30} GB.`);
   if (kept.length > limits.files) throw new Error(`A book takes up to ${limits.files} files.`);
   if (!kept.length) throw new Error("That is empty, or not a picture, archive, PDF or recording.");
-  return kept;
+  return kept.sort((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
 }
 
 /** Reports `{label, done, total}` as it goes, in bytes. */

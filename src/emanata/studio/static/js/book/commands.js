@@ -11,7 +11,7 @@ import { boxInSight } from "./page.js";
 import { addLineAtPlayhead, playLine, skip, togglePlay } from "./player.js";
 import { redo, settled, undo } from "./saving.js";
 import { openSearch } from "./search.js";
-import { afterRender, isComic, sceneAddress, selectedLine, state, update } from "./store.js";
+import { afterRender, isComic, letteringQuery, sceneAddress, selectedLine, state, update } from "./store.js";
 import { focusLine, select } from "./transcript.js";
 import { closeWriter, openWriter } from "./writer.js";
 
@@ -91,6 +91,7 @@ export const COMMANDS = {
     run: () => (state.writing ? closeWriter() : update({ line: null, panel: null })),
   },
   closeWriter: { run: closeWriter },
+  takeBack: { run: onLine(edits.takeBackCandidate) },
   download: { run: () => downloadPage(state.view) },
   downloadLettered: { run: () => downloadPage("lettered") },
   nameRest: { run: () => startJob({ kind: "name" }) },
@@ -136,5 +137,5 @@ function addLine() {
 
 async function downloadPage(view) {
   await settled();
-  download(`${sceneAddress()}/${view}.png`);
+  download(`${sceneAddress()}/${view}.png?${letteringQuery()}`);
 }

@@ -38,10 +38,11 @@ export function setKind(line, kind) {
   ]);
 }
 
-/** Settles what was in doubt, or the words if nothing was. */
+/** Settles what was in doubt, or the whole line if nothing was. The text is unmarked, or it would be relettered. */
 export function confirm(line) {
-  const isOfSpeaker = ["speaker", "no speaker"].includes(state.scene.doubts[line.id]);
-  save(isOfSpeaker ? speakerChanges(line, line.speaker) : [change(line, "text", line.text)]);
+  const doubt = state.scene.doubts[line.id];
+  const [words, speaker] = [[change(line, "confidence", 1)], speakerChanges(line, line.speaker)];
+  save(doubt === "text" ? words : doubt ? speaker : [...words, ...(line.speaker ? speaker : [])]);
 }
 
 export function setLabel(line, part, value) {
@@ -55,8 +56,14 @@ export function setLabel(line, part, value) {
 
 export function takeCandidate(line, speaker, text) {
   const others = [change(line, "generated", true), change(line, "feeling", null, false)];
+  if (!line.generated) others.push(change(line, "lettering", line.lettering || line.text || null, false));
   if (line.kind !== "narration") others.push(change(line, "kind", "speech"));
   save([change(line, "text", text), ...speakerChanges(line, speaker), ...others.filter(isOther)]);
+}
+
+/** Gives a balloon back the words that are drawn in it, however long ago the written line was chosen. */
+export function takeBackCandidate(line) {
+  save([change(line, "text", line.lettering, false), change(line, "generated", false, false)]);
 }
 
 export function addLine(fields, index) {
@@ -64,6 +71,8 @@ export function addLine(fields, index) {
     1 + Math.max(-1, ...state.scene.lines.map((line) => (/^\d{1,9}$/.test(line.id) ? Number(line.id) : -1))),
   );
   const blank = {
+    confidence: null,
+    lettering: null,
     speaker: null,
     speaker_confidence: null,
     feeling: null,

@@ -20,6 +20,10 @@ export function flags(line) {
     line.generated
       ? h("span.flag", null, "generated")
       : line.corrected.length > 0 && h("span.checked", null, "corrected"),
+    line.speaker &&
+      line.speaker_confidence !== null &&
+      !doubt &&
+      h("span.flag", { title: "Named from the pictures. “It’s right” makes it an example." }, "guessed"),
     doubt && h("span.doubt", null, DOUBTS[doubt]),
   ];
 }

@@ -2,7 +2,7 @@
 
 import { $, $$, fill, h, percent, setStyle, sum } from "../dom.js";
 import { listenForDrags } from "./dragging.js";
-import { colourOf, isComic, sceneAddress, selectedLine, state, watch } from "./store.js";
+import { colourOf, isComic, letteringQuery, sceneAddress, selectedLine, state, watch } from "./store.js";
 
 const CORNERS = ["nw", "ne", "sw", "se"];
 const NUMBER_SIZE = 18;
@@ -38,7 +38,8 @@ export function boxInSight(share) {
 }
 
 function pictureAddress({ scene, view, index }) {
-  return `${sceneAddress(index)}/${view}.jpg?${view === "original" ? scene.stamps.source : scene.stamps.lettering}`;
+  const query = view === "original" ? scene.stamps.source : `${scene.stamps.lettering}&${letteringQuery()}`;
+  return `${sceneAddress(index)}/${view}.jpg?${query}`;
 }
 
 function showPicture() {

@@ -21,7 +21,12 @@ export function withChanges(scene, changes) {
   return changes.filter((change) => change.scene === scene.id).reduce(withChange, scene);
 }
 
-function withChange(scene, { field, id, after, index }) {
+function withChange(scene, { field, id, after, index, corrected = true, labels = [] }) {
+  // The marks change at once too, as the next label is sent with those before it.
+  const marked = (line) => [
+    ...line.corrected.filter((mark) => mark.split(".")[0] !== field),
+    ...(corrected ? [field, ...labels] : []),
+  ];
   if (field === "panels" || field === "warnings") return { ...scene, [field]: after };
   const others = scene.lines.filter((line) => line.id !== id);
   const lines =
@@ -31,6 +36,6 @@ function withChange(scene, { field, id, after, index }) {
         ? after
           ? others.toSpliced(index, 0, after)
           : others
-        : scene.lines.map((line) => (line.id === id ? { ...line, [field]: after } : line));
+        : scene.lines.map((line) => (line.id === id ? { ...line, [field]: after, corrected: marked(line) } : line));
   return { ...scene, lines };
 }

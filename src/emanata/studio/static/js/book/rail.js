@@ -22,8 +22,7 @@ function item(index, scene) {
     "button",
     { onclick: () => goTo(index), title: scene.id },
     picture,
-    h("span", null, `${index + 1}`),
-    h("b.doubt"),
+    h("span", null, `${index + 1}`, h("b.doubt")),
   );
   return h("li", { style: { top: `${index * ROW_HEIGHT}px` }, "data-id": scene.id }, button);
 }
@@ -44,7 +43,7 @@ function show() {
     button.ariaCurrent = index === state.index ? "page" : null;
     button.tabIndex = index === Math.max(first, Math.min(state.index, end - 1)) ? 0 : -1;
     button.ariaLabel = `Page ${index + 1}${doubts ? `, ${count(doubts, "line")} to check` : ""}`;
-    button.lastChild.textContent = doubts || "";
+    $(".doubt", button).textContent = doubts || "";
   }
 }
 

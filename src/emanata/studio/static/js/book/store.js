@@ -12,6 +12,7 @@ export const state = {
   line: null, // the selected line's id
   panel: null, // or the selected panel's index
   view: "original",
+  onlyWritten: false, // whether the lettered view leaves corrected lines as they are drawn
   zoomed: false,
   writing: false,
   names: [], // in the order met, which fixes each speaker's colour and number key
@@ -49,6 +50,7 @@ export function watch(pick, render) {
 export const afterRender = (act) => queueMicrotask(act);
 export const selectedLine = () => state.scene?.lines.find((line) => line.id === state.line);
 export const sceneAddress = (index = state.index) => `api/${base}/scenes/${index}`;
+export const letteringQuery = () => (state.onlyWritten ? "only=written" : "");
 export const isComic = () => state.scene?.kind === "comic";
 
 export const voiceOf = (name) => (name ? `voice${Math.max(0, state.names.indexOf(name)) % 8}` : "unnamed");

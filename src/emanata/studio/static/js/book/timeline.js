@@ -31,7 +31,7 @@ export function timeline() {
     };
     return h(`i.${look}${line.id === state.line ? ".selected" : ""}`, {
       "data-line": line.id,
-      title: line.text,
+      title: line.feeling ? `${line.text} (${line.feeling.top})` : line.text,
       style: { ...span, ...style },
     });
   }

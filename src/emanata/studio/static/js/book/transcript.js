@@ -78,6 +78,8 @@ function lightTwins({ target }) {
   if (id !== undefined) for (const twin of $$(`[data-line="${CSS.escape(id)}"]`)) twin.classList.add("lit");
 }
 
+const keepInSight = () => editor?.element.scrollIntoView({ block: "nearest" });
+
 export function setUpTranscript() {
   watch(
     (now) => [now.scene, now.line, now.names],
@@ -93,7 +95,8 @@ export function setUpTranscript() {
   );
   watch(
     (now) => [now.scene?.id, now.line, now.scene?.lines.indexOf(selectedLine()), now.writing],
-    () => editor?.element.scrollIntoView({ block: "nearest" }),
+    keepInSight,
   );
+  new ResizeObserver(keepInSight).observe($("#transcript .scroll")); // the writer grows as candidates arrive
   $("#desk").addEventListener("pointerover", lightTwins);
 }

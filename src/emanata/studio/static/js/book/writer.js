@@ -78,13 +78,11 @@ function rank(texts, speaker) {
 }
 
 async function choose(text, speaker) {
-  const { index, line } = state;
   takeCandidate(selectedLine(), speaker, text);
   await settled();
   await loadScene();
-  update({ view: "lettered" });
-  const notes = (await get(`${base}/scenes/${index}/notes`)).filter((note) => note.line === line);
-  if (!request && state.line === line) status.textContent = notes.map((note) => note.message).join(" ");
+  update({ view: "lettered", onlyWritten: true });
+  if (!request) status.textContent = "";
 }
 
 async function setFont(method, file) {
@@ -129,6 +127,7 @@ export function setUpWriter() {
       const line = selectedLine();
       panel.hidden = !(writing && line && isComic());
       $("#writer-title").textContent = `A new line for balloon ${scene?.lines.indexOf(line) + 1}`;
+      $("[data-do=takeBack]").hidden = !(line?.generated && line.lettering);
       for (const button of $$("button", list)) button.ariaPressed = String(button.textContent === line?.text);
     },
   );
