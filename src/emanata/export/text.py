@@ -42,5 +42,6 @@ def _line(line: Line) -> str:
     if line.generated:
         parts.append("(generated)")
     if feeling := line.feeling:
-        parts.append(f"<{feeling.top}, sentiment {feeling.sentiment:+.1f}, from {'+'.join(feeling.used)}>")
+        basis = f", from {'+'.join(feeling.used)}" if feeling.used else ""  # a person's label has none
+        parts.append(f"<{feeling.top}, sentiment {feeling.sentiment:+z.1f}{basis}>")
     return printable(" ".join(parts))

@@ -65,7 +65,7 @@ def _add_lines(document: "_Document", name: str, lines: list[Timed]) -> None:
         emotions, sentiments = (document.tier(kind, kind, parent) for kind in ("emotion", "sentiment"))
         for at, feeling in felt:
             document.referring(emotions, at, feeling.top)
-            document.referring(sentiments, at, f"{feeling.sentiment:.2f}")
+            document.referring(sentiments, at, f"{feeling.sentiment:z.2f}")
 
 
 def _words(start: int, end: int, line: Line) -> Iterator[tuple[int, int, str]]:

@@ -7,7 +7,7 @@ import { selectedLine } from "./store.js";
 export const EMOTIONS = ["happy", "sad", "angry", "surprise", "disgust", "fear"];
 
 const rounded = (share) => `${Math.round(100 * share)}%`;
-const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
+const signed = (value) => `${value <= -0.05 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
 const shares = ({ contributions }) => Object.entries(contributions ?? {});
 
 export function feelingSummary({ feeling, corrected }) {
