@@ -12,8 +12,11 @@ import emanata
 from emanata import Line, Panel, Scene, Script
 from emanata.comic.speakers import name_speakers, networks
 from emanata.comic.speakers.balloons import balloon_outline, view_of
+from emanata.comic.speakers.book import Book
 from emanata.comic.speakers.figures import find_figures
 from emanata.comic.speakers.grid import grid_over
+from emanata.comic.speakers.recognition import recognise, recognise_in_company
+from emanata.comic.speakers.survey import Drawn
 from emanata.comic.speakers.tails import trace
 from emanata.demo import SAMPLES
 from emanata.errors import InputError
@@ -213,3 +216,12 @@ def test_the_shipped_probe_finds_the_figures_of_our_own_strip(monkeypatch, tmp_p
     figures = find_figures(grid, networks.figure_map(panel, grid.shape))
     assert {figure.centre[0] < 237 for figure in figures[:2]} == {True, False}
     assert all(figure.centre[1] > 200 and figure.presence > 0.5 for figure in figures[:2])
+
+
+def test_a_figure_that_looks_like_nobody_is_not_the_character_beside_it():
+    looks = np.array([(1, 0, 0), (0, 1, 0), (1, 0, 0), (0, 0, 1)], np.float32)
+    figures = [Drawn(box=(0, 0, 1, 1), panel=0, presence=1)] * len(looks)
+    book = Book(figures=figures, panels=[[0], [1], [2, 3]], looks=looks)
+    voted = np.array([(1, 0), (0, 1), (0, 0), (0, 0)], np.float32)
+    assert recognise(looks, voted)[3] == pytest.approx([0.5, 0.5], abs=0.01)
+    assert recognise_in_company(book, voted)[3, 1] > 0.9

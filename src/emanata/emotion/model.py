@@ -68,7 +68,7 @@ class EmotionModel:
         try:
             settings = ModelSettings.model_validate_json(read_text(folder / SETTINGS_FILE))
             weights = load_file(folder / WEIGHTS_FILE)
-            network = Fusion(settings.sizes, len(settings.topics), settings.voice.pooled_layers)
+            network = Fusion.of(settings)
             network.load_state_dict(_under("fusion", weights))
             topics = Topics(settings.vocabulary, weights["topics"].numpy()) if settings.topics else None
         except (pydantic.ValidationError, SafetensorError, OSError, RuntimeError, KeyError) as error:

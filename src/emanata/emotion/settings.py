@@ -52,6 +52,8 @@ class ModelSettings(BaseModel):
     """The settings of `recording.signals` in training."""
     without: list[Part] = []
     """The parts that were left out, or that the training data lacked."""
+    doubts_face: bool = False
+    """Whether an unfamiliar voice also lowers the weight of the face. Training sets it."""
     sizes: dict[str, int] = {}
     """The length of each input vector."""
     vocabulary: list[str] = []

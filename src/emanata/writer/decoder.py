@@ -78,7 +78,7 @@ class Decoder:
         starts = [self.tokenizer.encode(words, add_special_tokens=False) for words in openings]
         turns = itertools.cycle([starts[index] for index in rng.permutation(len(starts))] or [[]])
         while True:
-            given = [next(turns) if row % 3 else [] for row in range(at_once)]
+            given: list[list[int]] = [next(turns) if row % 3 else [] for row in range(at_once)]
             yield self._batch(tokens, given, rng, max_length or math.inf)
 
     def _batch(

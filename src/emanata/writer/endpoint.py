@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError
@@ -69,7 +70,7 @@ class Endpoint:
             text, is_closed = _spoken(choice.message.content or "", prompt.speaker)
             yield [Sample(text, 0.0, finished=is_closed or choice.finish_reason != "length")]
 
-    def _post(self, request: object) -> bytes:
+    def _post(self, request: dict[str, Any]) -> bytes:
         import requests
         from urllib3.exceptions import HTTPError, ReadTimeoutError
 

@@ -153,7 +153,7 @@ def _is_backdrop(whole: np.ndarray, body: np.ndarray) -> bool:
 
 def _touching(mask: np.ndarray, seeds: np.ndarray, least: float = 1) -> np.ndarray:
     count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
-    return (np.bincount(labels[seeds & mask], minlength=count) >= least)[labels]
+    return (np.bincount(labels[seeds & mask], minlength=count) >= least)[labels.astype(np.intp)]
 
 
 def _filled(mask: np.ndarray) -> np.ndarray:

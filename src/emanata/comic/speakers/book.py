@@ -3,10 +3,11 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
-from emanata.comic.speakers.survey import Sighting, picture_looks, survey
+from emanata.comic.speakers.survey import Drawn, Sighting, picture_looks, survey
 from emanata.errors import InputError
 from emanata.progress import track
 from emanata.script import Box, Cast, Line, Scene
@@ -38,8 +39,9 @@ class Turn:
 @dataclass
 class Book:
     turns: list[Turn] = field(default_factory=list)
-    boxes: list[Box] = field(default_factory=list)
-    """Each figure's place on its page."""
+    figures: list[Drawn] = field(default_factory=list)
+    panels: list[list[int]] = field(default_factory=list)
+    """The figures that are drawn together."""
     looks: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
     """A unit vector for each figure, and then for each portrait."""
     portraits: dict[int, str] = field(default_factory=dict)
@@ -85,9 +87,11 @@ def gather(scenes: Sequence[Scene], examples: Sequence[Scene], cast: Cast) -> Bo
             links = {len(looks) + figure: chance for figure, chance in seen.links.items()}
             name = given_name(line)
             name = name and (resolve(name, cast) or name)
-            side = _side(scene, line, [(found.figures[one], chance) for one, chance in seen.links.items()])
+            side = _side(scene, line, [(found.figures[one].box, share) for one, share in seen.links.items()])
             book.turns.append(Turn(line, number, seen, links, side, name, is_ours and is_open(line)))
-        book.boxes += found.figures
+        for _, together in groupby(enumerate(found.figures, len(looks)), lambda each: each[1].panel):
+            book.panels.append([index for index, _ in together])
+        book.figures += found.figures
         looks.extend(page_looks)
     book.portraits = {len(looks) + number: name for number, (name, _) in enumerate(portraits)}
     book.looks = _contrasted(looks + [look for _, look in portraits])

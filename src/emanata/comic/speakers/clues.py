@@ -7,13 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from emanata.comic.speakers.book import Book, Turn
-from emanata.comic.speakers.recognition import familiarity, recognise
+from emanata.comic.speakers.recognition import familiarity, recognise, recognise_in_company
 from emanata.script import Cast
 from emanata.script.text import fold
 
 # The weight of each clue before a comic's own examples adjust it, rounded from fits to held-back pages.
 WEIGHTS = {
     "looks": 0.8,
+    "in_company": 1.0,
     "looks_along_tail": 0.6,
     "nearest": 2.5,
     "talkative": -0.25,
@@ -45,9 +46,11 @@ def clues(
     shown = np.array([[sum(turn.links.values())] for turn in turns])
     has_tail = np.array([[turn.seen.has_tail] for turn in turns])
     looks = _through_links(turns, recognise(book.looks, voted))
+    in_company = _through_links(turns, recognise_in_company(book, voted)) + (1 - shown) * usual
     beliefs = looks + (1 - shown) * usual
     found = {
         "looks": np.log(beliefs),
+        "in_company": np.log(in_company / beliefs).clip(-3, 3),
         "looks_along_tail": np.log(beliefs / beliefs.max(1, keepdims=True)) * has_tail,
         "nearest": _through_links(turns, familiarity(book.looks, voted)),
         "talkative": np.log(usual) * np.ones_like(shown),

@@ -61,8 +61,8 @@ def links(aimed: np.ndarray, figures: list[Figure], leaves: bool) -> np.ndarray:
 
 def portrait(art: np.ndarray, figure: Figure, scale: float) -> np.ndarray:
     """A square around a figure's head and shoulders, out of the art that the view shows at `scale`."""
-    radius = max(2.0, min(2.9 * figure.spread.prod() ** 0.5 / scale, 0.6 * min(art.shape[:2])))
-    centre = figure.centre / scale - (0, 0.12 * radius)  # hats and hair say much
+    radius = max(2.0, min(3.6 * figure.spread.prod() ** 0.5 / scale, 0.75 * min(art.shape[:2])))
+    centre = figure.centre / scale - (0, 0.25 * radius)  # hats, hair and ears say more than a face
     x0, y0 = (centre - radius).astype(int).clip(0, np.array(art.shape[1::-1]) - 1)
     return art[y0 : int(centre[1] + radius), x0 : int(centre[0] + radius)]
 

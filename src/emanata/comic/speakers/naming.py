@@ -69,7 +69,7 @@ def _write(turn: Turn, book: Book, name: str | None, chance: float, threshold: f
         "speaker": speaker,
         "speaker_confidence": round(float(chance), 3),
         "kind": "narration" if speaker == NARRATOR else "speech",
-        "figure": None if turn.figure is None else book.boxes[turn.figure],
+        "figure": None if turn.figure is None else book.figures[turn.figure].box,
         "off_panel": turn.seen.off_panel and turn.figure is None,
     }
     for field, value in fields.items():

@@ -19,7 +19,7 @@ DESCRIBER = "google/siglip-base-patch16-224"
 PROBE = "figures.safetensors"
 LOOK_SIZE = 768
 _PATCH = 14
-_CROP = 160  # half the work of SigLIP's own 224
+_CROP = 176  # three fifths of the work of SigLIP's own 224
 
 
 def figure_map(image: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
@@ -44,7 +44,7 @@ def look_of(crop: np.ndarray) -> np.ndarray:
         tokens = _tokens(DESCRIBER, _stretched(crop, _CROP, _CROP) * 2 - 1)
         side = round(len(tokens) ** 0.5)
         across = np.linspace(-1, 1, side)
-        middle = np.exp(-((across[:, None] / 0.8) ** 4) - (across / 0.65) ** 4).ravel()
+        middle = np.exp(-((across[:, None] / 0.85) ** 4) - (across / 0.6) ** 4).ravel()
         return {"look": (middle @ tokens / middle.sum()).astype(np.float32)}
 
     return cache.cached("look", cache.key(DESCRIBER, _CROP, _digest(crop)), describe)["look"]

@@ -10,6 +10,8 @@ from emanata.comic.speakers.book import Book, Turn
 _NOISE = 0.3
 _SHARPNESS = 7.0
 _SELF_TAUGHT = 0.3  # the weight of our own guess about a figure, against a person's word
+_ROUNDS = 5
+_APART = 0.9  # how seldom two figures of a panel are one character
 _TAILLESS = 0.4  # the weight of an example that is merely near its figure
 
 
@@ -26,11 +28,32 @@ def votes(book: Book, teachers: Sequence[Turn], names: list[str]) -> np.ndarray:
     return voted
 
 
-def recognise(looks: np.ndarray, voted: np.ndarray) -> np.ndarray:
-    """The chance of each name for each look. A second round also learns from the first's surest guesses."""
-    chances = _chances(looks, voted)
-    guesses = _SELF_TAUGHT * chances**3 * (voted.sum(1, keepdims=True) == 0)
-    return _chances(looks, voted + guesses.astype(np.float32))
+def recognise_in_company(book: Book, voted: np.ndarray) -> np.ndarray:
+    """As `recognise`, in rounds that also learn from the surest guesses, and from who is drawn with whom.
+
+    Examples show people as they speak, often in one mood. The listeners beside them fill that gap. This
+    suits a small cast, and misleads where many figures are extras or pets.
+    """
+    named = voted.sum(1, keepdims=True)
+    chances = recognise(book.looks, voted)
+    for _ in range(_ROUNDS):
+        beliefs = _kept_apart(book, voted + (1 - named).clip(0) * chances)
+        guesses = _SELF_TAUGHT * beliefs**3 * (named == 0) * _presence(book)
+        chances = recognise(book.looks, voted + guesses.astype(np.float32))
+    return _kept_apart(book, chances)
+
+
+def _kept_apart(book: Book, chances: np.ndarray) -> np.ndarray:
+    """A character is seldom drawn twice in one panel."""
+    free = np.log1p(-_APART * _presence(book) * chances.clip(max=1))
+    logs = np.log(chances + 1e-9)
+    for figures in book.panels:
+        logs[figures] += free[figures].sum(0) - free[figures]
+    return softmax(logs, axis=1)
+
+
+def _presence(book: Book) -> np.ndarray:
+    return np.array([figure.presence for figure in book.figures] + [1.0] * len(book.portraits))[:, None]
 
 
 def familiarity(looks: np.ndarray, voted: np.ndarray) -> np.ndarray:
@@ -38,8 +61,8 @@ def familiarity(looks: np.ndarray, voted: np.ndarray) -> np.ndarray:
     return np.stack([(looks @ looks[column > 0.2].T).max(1, initial=0) for column in voted.T], axis=1)
 
 
-def _chances(looks: np.ndarray, voted: np.ndarray) -> np.ndarray:
-    """Ridge regression, each look weighted by its votes."""
+def recognise(looks: np.ndarray, voted: np.ndarray) -> np.ndarray:
+    """The chance of each name for each look, by ridge regression with each look weighted by its votes."""
     weights = voted.sum(1)
     usual = (voted.sum(0) + 1e-3) / (weights.sum() + 1e-3 * voted.shape[1])
     rows = weights > 0.01

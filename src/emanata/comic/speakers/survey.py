@@ -18,8 +18,9 @@ from emanata.files import require_file
 from emanata.pretrained import shipped
 from emanata.script import Box, Line, Scene
 
-_VERSION = 2  # raise it when a change to this package alters a survey
-_WORTH_A_LOOK = 0.2  # describing a figure is the slow step, so those that no line aims at are skipped
+_VERSION = 3  # raise it when a change to this package alters a survey
+# Describing a figure is the slow step. It is kept for those that a line aims at, and the clearest others.
+_WORTH_A_LOOK, _CLEAR, _MOST_CLEAR = 0.2, 0.6, 3
 
 
 class Sighting(BaseModel):
@@ -35,9 +36,18 @@ class Sighting(BaseModel):
     """Its balloon's colour."""
 
 
+class Drawn(BaseModel):
+    """A figure on the page."""
+
+    box: Box
+    panel: int
+    presence: float
+    """The chance that it is somebody."""
+
+
 class Survey(BaseModel):
     lines: dict[str, Sighting] = {}
-    figures: list[Box] = []
+    figures: list[Drawn] = []
 
 
 @dataclass(frozen=True)
@@ -84,23 +94,23 @@ def picture_looks(path: Path) -> list[np.ndarray]:
 def _survey(scene: Scene, lines: list[Line]) -> cache.Arrays:
     page = Survey()
     looks: list[np.ndarray] = []
-    for panel in traced_panels(scene, lines):
+    for number, panel in enumerate(traced_panels(scene, lines)):
         view = panel.view
         grid = grid_over(covered_by_words(view, panel.traced), view.letter)
         figures = find_figures(grid, networks.figure_map(panel.art, grid.shape))
-        numbers: dict[int, int] = {}
+        wanted = [index for index, figure in enumerate(figures[:_MOST_CLEAR]) if figure.presence > _CLEAR]
         for line_id, traced in panel.traced.items():
             page.lines[line_id] = sighting = _sighting(traced)
             if sighting.is_caption:
                 continue
             aimed = aim(grid, view.rows[traced.joined_to or line_id], traced.tail)
             chances = links(aimed, figures, sighting.off_panel)
-            for index in np.flatnonzero(chances >= min(_WORTH_A_LOOK, max(chances.max(), 0.05))):
-                if index not in numbers:
-                    numbers[index] = len(looks)
-                    looks.append(networks.look_of(portrait(panel.art, figures[index], view.scale)))
-                    page.figures.append(_box(view, figures[index]))
-                sighting.links[numbers[index]] = float(chances[index])
+            for index in np.flatnonzero(chances >= min(_WORTH_A_LOOK, max(chances.max(), 0.05))).tolist():
+                wanted += [index] * (index not in wanted)
+                sighting.links[len(looks) + wanted.index(index)] = float(chances[index])
+        for figure in (figures[index] for index in wanted):
+            looks.append(networks.look_of(portrait(panel.art, figure, view.scale)))
+            page.figures.append(Drawn(box=_box(view, figure), panel=number, presence=figure.presence))
     return {
         "survey": np.frombuffer(page.model_dump_json().encode(), np.uint8),
         "looks": np.array(looks, np.float32).reshape(-1, networks.LOOK_SIZE),

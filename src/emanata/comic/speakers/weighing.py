@@ -1,5 +1,7 @@
 """From clues to chances. Examples that are held back in turn show how far each clue can be trusted."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
@@ -34,9 +36,7 @@ def _held_back(
     for pages in np.array_split(sorted({turn.page for turn in teachers}), _FOLDS):
         others = [turn for turn in teachers if not pages[0] <= turn.page <= pages[-1]]
         known = {turn.name for turn in others} | set(book.portraits.values())
-        part = Book(
-            [turn for turn in book.turns if id(turn) in taught], book.boxes, book.looks, book.portraits
-        )
+        part = replace(book, turns=[turn for turn in book.turns if id(turn) in taught])
         table = clues(part, votes(book, others, names), others, names, cast)
         for turn, row in zip(teachers, table, strict=True):
             if pages[0] <= turn.page <= pages[-1]:

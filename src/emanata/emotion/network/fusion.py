@@ -6,6 +6,7 @@ a missing modality is a missing term, and each term's share of a result can be r
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from emanata.emotion.network.familiarity import Familiarity
 from emanata.emotion.network.layers import WIDTH, Calibration, Content, Projection, Scaler
 from emanata.emotion.network.speaker import Gate, Sense
-from emanata.emotion.settings import OUTPUTS
+from emanata.emotion.settings import OUTPUTS, ModelSettings
 
 SOURCES = ("text", "voice", "face", "content", "context")
 SENSES = {"voice": ("voice", "levels"), "face": ("face",)}  # what is compared with the speaker's mean
@@ -46,10 +47,13 @@ class Outputs:
 
 
 class Fusion(nn.Module):
-    def __init__(self, sizes: Mapping[str, int], topics: int, voice_layers: int = 2) -> None:
+    def __init__(
+        self, sizes: Mapping[str, int], topics: int, voice_layers: int = 2, doubts_face: bool = False
+    ) -> None:
         """A voice vector is the mean and the deviation of each of `voice_layers`."""
         super().__init__()
         self.sizes = dict(sizes)
+        self.doubted = tuple(SENSES) if doubts_face else ("voice",)
         self.scalers = nn.ModuleDict({name: Scaler(size) for name, size in sizes.items()})
         self.text = Projection(sizes["text"], NOISE["text"]) if "text" in sizes else None
         self.senses = nn.ModuleDict(
@@ -65,6 +69,10 @@ class Fusion(nn.Module):
         self.gate = Gate()
         self.familiarity = Familiarity(sizes["voice"] // (2 * voice_layers)) if "voice" in sizes else None
         self.calibration = Calibration(len(SOURCES))
+
+    @classmethod
+    def of(cls, settings: ModelSettings) -> Self:
+        return cls(settings.sizes, len(settings.topics), settings.voice.pooled_layers, settings.doubts_face)
 
     def forward(self, inputs: Inputs, trust: Tensor | None = None) -> Outputs:
         """`trust` in each row's speaker mean overrides the gate's."""
@@ -98,7 +106,7 @@ class Fusion(nn.Module):
                 found[name] = self.text(values, present)
         if self.familiarity and "voice" in inputs.vectors and not self.training:
             weight = torch.where(inputs.present["voice"], self.familiarity(inputs.vectors["voice"]), 1)
-            found |= {sense: found[sense] * weight[:, None] for sense in SENSES}
+            found |= {sense: found[sense] * weight[:, None] for sense in self.doubted}
         found["content"] = self.content(
             inputs.topic, inputs.style, found["context"], inputs.present["context"]
         )

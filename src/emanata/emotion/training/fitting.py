@@ -45,7 +45,6 @@ def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run:
     """Give the model a network for this data, which starts from all that its present one knows."""
     torch.manual_seed(run.seed)
     network = model.network = _grown(model, train).to(run.accelerator.device)
-    model.settings.sizes = network.sizes
     without = model.settings.without
     scaled_train, scaled_valid = (
         replace(each, features=scaled(each.features, network)) for each in (train, valid)
@@ -63,7 +62,8 @@ def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run:
 def _grown(model: EmotionModel, train: Labelled) -> Fusion:
     old, columns = model.network, train.features.columns
     sizes = {name: column.values.shape[1] for name, column in columns.items()} | old.sizes
-    network = Fusion(sizes, len(model.settings.topics), model.settings.voice.pooled_layers)
+    model.settings.sizes, model.settings.doubts_face = sizes, True
+    network = Fusion.of(model.settings)
     network.heads.bias.data = prior(train.labels)
     if old.sizes:
         shapes = {name: weight.shape for name, weight in network.state_dict().items()}
@@ -152,14 +152,12 @@ def _errors(scores: Tensor, labels: Tensor) -> Tensor:
 
 
 def _errors_alone(batch: Batch, inputs: Inputs, outputs: Outputs) -> Tensor:
-    """Of voice and face each by itself. Otherwise the stronger explains a clip, and the other learns little."""
+    """Of voice and face each by itself. Else the stronger explains a clip and the other learns little."""
     own = batch.draw.delivery[batch.examples] == batch.draw.labelled[batch.examples]
     both = inputs.present["voice"] & inputs.present["face"] & own.to(batch.labels.device)
     bias = outputs.scores - outputs.terms.sum(dim=1)
-    voice, face = (
-        label_loss(outputs.terms[:, SOURCES.index(sense)] + bias, batch.labels) for sense in SENSES
-    )
-    return (voice + face) * both
+    alone = (outputs.terms[:, SOURCES.index(sense)] + bias for sense in SENSES)
+    return both * sum(label_loss(scores, batch.labels) for scores in alone)
 
 
 def _alignment(batch: Batch, inputs: Inputs, outputs: Outputs) -> Tensor:

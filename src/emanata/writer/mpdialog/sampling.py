@@ -58,7 +58,7 @@ def _grow(
     for _ in range(max_tokens):
         logits = network.logits(tree, visual, [branch.tip for branch in growing], memory, start).cpu()
         start = len(tree) if memory is not None else 0
-        so_far = torch.tensor([branch.tokens for branch in growing], dtype=torch.long)
+        so_far = torch.LongTensor([branch.tokens for branch in growing])
         tokens = torch.multinomial(filters(so_far, logits.clone()).softmax(-1), 1, generator=dice)
         chances = logits.log_softmax(-1).gather(1, tokens)
         for branch, token, chance in zip(growing, tokens[:, 0].tolist(), chances[:, 0].tolist(), strict=True):

@@ -41,7 +41,7 @@ class PanelEncoder(nn.Module):
     def pixels(self, panels: Sequence[np.ndarray]) -> Tensor:
         """Panels are squeezed to a square, since the usual centre crop would cut speakers off."""
         squares = [Image.fromarray(panel).resize((self.side, self.side)) for panel in panels]
-        pixels = torch.from_numpy(np.stack(squares)) / 255
+        pixels = torch.from_numpy(np.array(squares)) / 255
         pixels = (pixels - torch.tensor(self.processor.image_mean)) / torch.tensor(self.processor.image_std)
         return pixels.permute(0, 3, 1, 2).to(self.tower.device)
 
