@@ -4,7 +4,7 @@
 
 SCRIPT is mimi-eunice-train/script.json from benchmarks/writer/prepare.py. Both sides train the same adapters
 and projection on the same lines in batches of the same size, score one held-out strip and save the result.
-Ours also pays for its persona contrast. Each side is a fresh process with an empty feature cache.
+Each side is a fresh process with an empty feature cache.
 """
 
 import argparse

@@ -40,6 +40,6 @@ if __name__ == "__main__":
     parser.add_argument("--decoder")
     parser.add_argument("--epochs", type=int, default=3)
     # The question never changes and both speakers are always the same, so neither is worth training on.
-    settings = Settings(contrast=False, opening_lines=False, batch_size=8)
+    settings = Settings(disguise=False, opening_lines=False, batch_size=8)
     with tempfile.TemporaryDirectory() as scratch:
         main(settings.changed(vars(parser.parse_args())), Path(scratch))

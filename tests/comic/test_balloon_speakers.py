@@ -225,3 +225,9 @@ def test_a_figure_that_looks_like_nobody_is_not_the_character_beside_it():
     voted = np.array([(1, 0), (0, 1), (0, 0), (0, 0)], np.float32)
     assert recognise(looks, voted)[3] == pytest.approx([0.5, 0.5], abs=0.01)
     assert recognise_in_company(book, voted)[3, 1] > 0.9
+
+
+def test_one_example_page_makes_no_line_sure(stand_ins, tmp_path):
+    book = talks(tmp_path, False)
+    name_speakers(book, examples=talks(tmp_path, True)[:1])
+    assert max(line.speaker_confidence for scene in book for line in scene.lines) < 0.7

@@ -116,3 +116,9 @@ def test_a_damaged_model_is_named(text_model, reviews, tmp_path):
     result = run("eval", "emotion", reviews, "--model", tmp_path)
     assert result.exit_code == 1
     assert result.stderr == f"error: {tmp_path}: the emotion model is damaged, or is of another version\n"
+
+
+def test_one_labelled_speaker_is_split_by_rows(tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text("speaker,text,emotion\nBo,Hm,\n" + "".join(f"Ada,Row {n},sad\n" for n in range(9)))
+    assert {each.split for each in training_utterances([table], seed=0)} == {"train", "valid"}

@@ -179,3 +179,9 @@ def test_speakers_spelt_two_ways_are_pointed_out(tmp_path, caplog):
     rows = load_table(table(tmp_path, "text,speaker\na,Zoë\nb,Zoe\u0308\nc,ZOË\n"))
     assert [row.speaker for row in rows] == ["Zoë", "Zoë", "ZOË"]
     assert "'Zoë' and 'ZOË' are taken for two people" in caplog.text
+
+
+def test_a_text_that_a_spreadsheet_spoilt_costs_only_itself(tmp_path, caplog):
+    rows = load_table(table(tmp_path, "text,emotion\nHello,happy\n#ERROR!,sad\n"))
+    assert [row.text for row in rows] == ["Hello", None]
+    assert "first on line 3" in caplog.text

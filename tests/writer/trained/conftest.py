@@ -76,6 +76,6 @@ def model(tmp_path_factory, shapes, settings):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EMANATA_CACHE", str(tmp_path_factory.getbasetemp() / "writer-cache"))
         quick = {"tuning": "full", "epochs": 12, "learning_rate": 0.01, "batch_size": 6}
-        quick |= {"contrast": False, "opening_lines": False}
+        quick |= {"disguise": False, "opening_lines": False}
         train([shapes["train"]], folder, settings.changed(quick), cpu=True)
     return folder

@@ -67,11 +67,11 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, shapes, settings, ti
     monkeypatch.setattr(loop, "SAVING_SHARE", 1)
     steps, step = [], loop.Loop._step
 
-    def dying(self, lessons):
+    def dying(self, turns):
         steps.append(self.progress.step)
         if len(steps) == 5:
             raise KeyboardInterrupt
-        return step(self, lessons)
+        return step(self, turns)
 
     monkeypatch.setattr(loop.Loop, "_step", dying)
     with pytest.raises(KeyboardInterrupt):

@@ -83,6 +83,7 @@ def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, engli
     east_asian = is_east_asian(text)
     count = sum(map(str.isalpha, text)) / 2 if east_asian else len(set(words))
     on_paper = around.clear > (0.35 if first.strip.paper else 0.8)
+    fills_balloon = around.closed and first.strip.paper and _PUNCTUATED.search(text)
     evidence = [
         (min(count, 8) * 0.5 - 2.4, True),
         (1.5, _PUNCTUATED.search(text) or (east_asian and first.turns)),  # manga uses few stops
@@ -94,7 +95,7 @@ def _spoken(balloon: Balloon, around: Surround, size: float, framed: bool, engli
         (1.25, around.closed and on_paper),
         (0.75, around.white and on_paper),
         (-4.0, _is_headline(text)),
-        (-1.5, not on_paper and around.clear < 0.6),
+        (-1.5, not on_paper and around.clear < 0.6 and not fills_balloon),
         (-1.5, abs(first.strip.angle) > 7),
         (-1.0, size < 0.6),
         (-1.0, not framed),

@@ -12,7 +12,9 @@ from emanata.comic.speakers.recognition import votes
 from emanata.script import Cast
 
 _FOLDS = 5
-_PULL = 4.0  # how firmly the weights keep to their usual values
+# A few pages show only some of the cast, in some of their moods, and nothing in them reveals that.
+_FIRST_TRUST, _ENOUGH_PAGES = 0.6, 10
+_PULL = 10.0  # how firmly the weights keep to their usual values
 
 
 def chances(book: Book, names: list[str], cast: Cast, guessed: np.ndarray | None = None) -> np.ndarray:
@@ -20,11 +22,14 @@ def chances(book: Book, names: list[str], cast: Cast, guessed: np.ndarray | None
     teachers = [turn for turn in book.turns if turn.name and not turn.seen.is_caption]
     weights = np.array(list(WEIGHTS.values()))
     voted = votes(book, teachers, names)
+    pages, trust = len({turn.page for turn in teachers}), 1.0
+    if guessed is None and not book.portraits:
+        trust = min(1.0, _FIRST_TRUST + (1 - _FIRST_TRUST) * pages / _ENOUGH_PAGES)
     if guessed is not None:
         voted = np.where(voted.any(1, keepdims=True), voted, guessed)
-    elif len({turn.page for turn in teachers}) >= _FOLDS:
+    elif pages >= _FOLDS:
         weights = _fitted(*_held_back(book, teachers, names, cast), weights)
-    return softmax(clues(book, voted, teachers, names, cast) @ weights, axis=1)[:, :-1]
+    return trust * softmax(clues(book, voted, teachers, names, cast) @ weights, axis=1)[:, :-1]
 
 
 def _held_back(

@@ -47,7 +47,7 @@ def _split(table: Path, rows: list[Row], seed: int) -> list[Row]:
     if any(row.split == "valid" and is_labelled(row) for row in rows):
         return rows
     owners = [row.speaker or row.video or str(row.file or row.number) for row in rows]
-    if len(set(owners)) < 2:
+    if len({owner for owner, row in zip(owners, rows, strict=True) if is_labelled(row)}) < 2:
         owners = [str(row.number) for row in rows]
     candidates = sorted({owner for owner, row in zip(owners, rows, strict=True) if is_labelled(row)})
     if len(candidates) < 2:

@@ -38,9 +38,13 @@ def is_unknown(cell: str) -> bool:
     return cell.casefold() in _UNKNOWN and cell not in ("Na", "Nan")  # those are names
 
 
+def is_formula_error(cell: str) -> bool:
+    return cell in _FORMULA_ERRORS
+
+
 def words(cell: str) -> str:
     """Text or a name, on one row."""
-    if cell in _FORMULA_ERRORS:
+    if is_formula_error(cell):
         raise ValueError("is a spreadsheet's error; it takes a cell that starts with - or = for a formula")
     return " ".join(unicodedata.normalize("NFC", _FORMULA_GUARD.sub("", cell)).split())
 

@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from operator import not_
 from pathlib import Path
 from typing import TypeVar
 
@@ -74,6 +73,7 @@ def load_table(path: Path, *, labels: bool = True) -> list[Row]:
         if reader.faults:
             faults.append(f"row {number} (line {source.line}): {'; '.join(reader.faults)}")
     refuse_rows(path, faults)
+    _warn_of_lost_text(path, sheet)
     _warn_of_respelt_speakers(path, rows)
     return rows
 
@@ -83,6 +83,18 @@ def refuse_rows(path: Path, faults: list[str]) -> None:
         raise InputError(path, "\n  ".join([f"{len(faults)} rows cannot be used:", *faults]))
     if faults:
         raise InputError(path, faults[0])
+
+
+def _warn_of_lost_text(path: Path, sheet: list[SheetRow]) -> None:
+    """Published sets have such rows, so they do not cost the whole table."""
+    if lost := [row.line for row in sheet if cells.is_formula_error(row.cells.get("text", ""))]:
+        log.warning(
+            "%s: a spreadsheet's error stands for the text of %d of its rows, first on line %d; "
+            "they are read without text",
+            path,
+            len(lost),
+            lost[0],
+        )
 
 
 def _warn_of_respelt_speakers(path: Path, rows: list[Row]) -> None:
@@ -114,7 +126,7 @@ class _RowReader:
         row = Row(
             number,
             file=self._read("file", self._file),
-            text=self._read("text", cells.words, is_unknown=not_) or None,
+            text=self._read("text", cells.words, is_unknown=cells.is_formula_error) or None,
             start=self._read("start", self._seconds),
             end=self._read("end", self._seconds),
             speaker=self._read("speaker", cells.words),

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
 
-Part = Literal["persona", "pictures", "names", "contrast"]
+Part = Literal["persona", "pictures", "names", "disguise"]
 PARTS: tuple[Part, ...] = get_args(Part)
 MAX_HISTORY = 50
 GPT2 = "openai-community/gpt2"
@@ -31,8 +31,8 @@ class Settings(BaseModel):
     persona: bool = True
     pictures: bool = True
     names: bool = True
-    contrast: bool = True
-    """Half the scenes are trained with no names, and with the true persona to outscore another."""
+    disguise: bool = True
+    """Half the scenes are trained with letters for names, so that the voice has to come from the facts."""
     exemplars: bool = False
     checker: str | None = None
     """An entailment model that turns down samples which contradict the persona."""
@@ -73,7 +73,7 @@ PRESETS = {
         pooling="pooler",
         layout="paper",
         names=False,
-        contrast=False,
+        disguise=False,
         tuning="full",
         tune_encoder=True,
         opening_lines=False,
@@ -87,7 +87,7 @@ PRESETS = {
     ),
 }
 
-_BASELINE = {"decoder": GPT2, "tuning": "full", "layout": "paper", "names": False, "contrast": False}
+_BASELINE = {"decoder": GPT2, "tuning": "full", "layout": "paper", "names": False, "disguise": False}
 BASELINES: dict[str, dict[str, Any]] = {
     "history": _BASELINE | {"persona": False, "pictures": False},
     "persona": _BASELINE | {"pictures": False},

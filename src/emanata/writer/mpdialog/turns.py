@@ -47,7 +47,7 @@ class Turn:
             replace(said, speaker=string.ascii_uppercase[order.index(said.speaker) % 26])
             for said in (*self.earlier, self.line)
         )
-        hidden = tuple(fact.replace(owner, "someone") for fact in _facts(facts))
+        hidden = tuple(fact.replace(owner, "someone") if owner else fact for fact in _facts(facts))
         return replace(self, facts=hidden, earlier=tuple(earlier), line=line, anonymous=True)
 
 

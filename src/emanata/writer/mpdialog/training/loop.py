@@ -17,7 +17,7 @@ from emanata.errors import EmanataError
 from emanata.files import atomic
 from emanata.progress import track
 from emanata.writer.mpdialog.model import TrainedWriter
-from emanata.writer.mpdialog.training.steps import Lesson, epoch_steps, summed_loss
+from emanata.writer.mpdialog.training.steps import epoch_steps
 from emanata.writer.mpdialog.turns import Turn
 
 log = logging.getLogger(__name__)
@@ -55,10 +55,10 @@ class Loop:
         progress = self.progress
         with track(None, "Training", self.steps - progress.step, unit="step") as bar:
             for epoch in range(len(progress.valid_losses), self.settings.epochs):
-                steps = epoch_steps(self.turns, self.writer.card.personas, self.settings, epoch)
+                steps = epoch_steps(self.turns, self.settings, epoch)
                 self.network.train()
-                for lessons in steps[progress.step - epoch * self.steps_per_epoch :]:
-                    bar.set_postfix(loss=f"{self._step(lessons):.2f}", refresh=False)
+                for turns in steps[progress.step - epoch * self.steps_per_epoch :]:
+                    bar.set_postfix(loss=f"{self._step(turns):.2f}", refresh=False)
                     bar.update()
                     if time.monotonic() >= self.save_at:
                         self._save()
@@ -67,13 +67,14 @@ class Loop:
         self.writer.network.load_state_dict(progress.best, strict=False)
         return progress.valid_losses
 
-    def _step(self, lessons: list[Lesson]) -> float:
+    def _step(self, turns: list[Turn]) -> float:
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
         torch.manual_seed(hash((self.settings.seed, self.progress.step, rank)))
-        share = lessons[rank * len(lessons) // processes : (rank + 1) * len(lessons) // processes]
-        tokens = sum(len(self.writer.layout.example(lesson.turn).target) for lesson in lessons)
+        examples = list(map(self.writer.layout.example, turns))
+        share = examples[rank * len(examples) // processes : (rank + 1) * len(examples) // processes]
+        tokens = sum(len(example.target) for example in examples)
         # A process with no share must still take part in averaging the gradients.
-        loss = summed_loss(self.network, self.writer.layout, share or lessons[:1]) * bool(share)
+        loss = -self.network(share or examples[:1]).sum() * bool(share)
         loss = loss * processes / tokens
         self.accelerator.backward(loss)
         if not torch.nn.utils.clip_grad_norm_(self.weights, 1.0).isfinite():
