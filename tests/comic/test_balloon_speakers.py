@@ -231,3 +231,18 @@ def test_one_example_page_makes_no_line_sure(stand_ins, tmp_path):
     book = talks(tmp_path, False)
     name_speakers(book, examples=talks(tmp_path, True)[:1])
     assert max(line.speaker_confidence for scene in book for line in scene.lines) < 0.7
+
+
+def test_a_later_run_leaves_names_that_the_casts_pictures_could_not_give(stand_ins, tmp_path):
+    Image.new("RGB", (60, 60), COLOURS["Ada"]).save(tmp_path / "ada.png")
+    book = Script(scenes=talks(tmp_path, False), cast={"Ada": Character(pictures=[tmp_path / "ada.png"])})
+    named = emanata.read(book, examples=Script(scenes=talks(tmp_path, True)))
+    assert speakers(emanata.read(named).scenes) == PLOT
+
+
+def test_sure_guesses_stand_in_for_examples_that_are_not_given_again(stand_ins, tmp_path):
+    book = talks(tmp_path, False)
+    name_speakers(book, examples=talks(tmp_path, True, PLOT * 2))
+    book[0].lines[0].corrected = ["speaker"]
+    name_speakers(book)
+    assert speakers(book) == PLOT

@@ -12,7 +12,7 @@ from emanata.emotion.model import EmotionModel
 from emanata.emotion.training import checkpoint, tuning
 from emanata.emotion.training.data import training_utterances
 from emanata.emotion.training.trainer import train
-from emanata.errors import InputError
+from emanata.errors import InputError, ModelError
 
 
 def run(*arguments):
@@ -122,3 +122,16 @@ def test_one_labelled_speaker_is_split_by_rows(tmp_path):
     table = tmp_path / "t.csv"
     table.write_text("speaker,text,emotion\nBo,Hm,\n" + "".join(f"Ada,Row {n},sad\n" for n in range(9)))
     assert {each.split for each in training_utterances([table], seed=0)} == {"train", "valid"}
+
+
+def test_more_layers_than_an_encoder_has_are_refused(reviews, options, tmp_path):
+    deep = options.text_encoder.model_copy(update={"tuned": 4})
+    with pytest.raises(ModelError, match="only 2 layers"):
+        train([reviews], tmp_path, replace(options, text_encoder=deep))
+
+
+def test_valid_rows_may_come_in_a_table_of_their_own(tmp_path):
+    for split in ("train", "valid"):
+        (tmp_path / f"{split}.csv").write_text(f"split,text,emotion\n{split},Hi,sad\n{split},Bye,sad\n")
+    rows = training_utterances([tmp_path / "train.csv", tmp_path / "valid.csv"], seed=0)
+    assert [each.split for each in rows[2:]] == ["valid", "valid"]

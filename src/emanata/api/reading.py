@@ -104,13 +104,17 @@ def _gather(
 def _examples(given: PathLike | Script | None) -> list[Scene]:
     if given is None:
         return []
-    return (given if isinstance(given, Script) else load_with_edits(Path(given))).scenes
+    if isinstance(given, Script):
+        return given.scenes
+    return load_with_edits(Path(given, "script.json") if Path(given).is_dir() else Path(given)).scenes
 
 
 def _name_speakers(script: Script, examples: list[Scene], options: ReadOptions) -> None:
     """After the merge, so that the speakers whom a person has named serve as examples too."""
     find, threshold = options.get("find_speakers", False), options.get("speaker_threshold")
-    if examples or find or any(character.pictures for character in script.cast.values()):
+    # Pictures that the script merely carries must not undo names that were learnt from examples as well.
+    is_named = not options.get("cast") and any(line.speaker_confidence is not None for line in script.lines())
+    if examples or find or (not is_named and any(character.pictures for character in script.cast.values())):
         from emanata.comic.speakers import THRESHOLD, name_speakers
 
         threshold = THRESHOLD if threshold is None else threshold

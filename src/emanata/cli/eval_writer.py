@@ -6,10 +6,9 @@ from pathlib import Path
 
 import click
 
+from emanata.cli.common import PATH
 from emanata.script.cast import load_cast
 from emanata.writer.evaluation import MEASURES, Measure
-
-PATH = click.Path(path_type=Path)
 
 
 @click.command("writer")

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import click
 
+from emanata.cli.common import PATH
 from emanata.script import Script
 from emanata.script.text import printable
-
-PATH = click.Path(path_type=Path)
 
 
 @click.command("gradcam")

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import click
 
+from emanata.cli.common import PATH
 from emanata.script.cast import load_cast
-
-PATH = click.Path(path_type=Path)
 
 
 @click.group("ratings")

@@ -61,6 +61,9 @@ def command(
     cpu: bool,
 ) -> None:
     """Train an emotion model on clip tables. After an interruption, the same command carries on."""
+    if plain and start == "shipped":
+        raise click.UsageError("--plain cannot start from the shipped model, which has adapters")
+
     from emanata.emotion.training.trainer import train
 
     options = TrainOptions(

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from emanata.cli.common import PATH
 from emanata.script.cast import load_cast
 from emanata.writer.mpdialog.settings import (
     BASELINES,
@@ -15,8 +16,6 @@ from emanata.writer.mpdialog.settings import (
     Part,
     choose,
 )
-
-PATH = click.Path(path_type=Path)
 
 
 @click.command("writer")

@@ -29,7 +29,9 @@ def score(script: Script, folder: Path | None, without: Collection[Part]) -> Non
     for row, (utterance, topic) in enumerate(zip(utterances, features.topic.tolist(), strict=True)):
         if "feeling" not in utterance.line.corrected:
             words = [] if topic == NO_TOPIC or "topic" in left_out else model.settings.topics[topic]
-            utterance.line.feeling = _feeling(predictions, row, words[:TOPIC_WORDS])
+            utterance.line.feeling = _feeling(
+                predictions, row, words[:TOPIC_WORDS], model.settings.knows_neutral
+            )
 
 
 @functools.lru_cache(maxsize=1)
@@ -52,7 +54,7 @@ def _warn_of_other_languages(script: Script) -> None:
         )
 
 
-def _feeling(predictions: Predictions, row: int, topic: list[str]) -> Feeling | None:
+def _feeling(predictions: Predictions, row: int, topic: list[str], knows_neutral: bool) -> Feeling | None:
     shares = {
         name: round(float(predictions.contributions[row, column]), 3)
         for column, name in enumerate(MODALITIES)
@@ -63,7 +65,7 @@ def _feeling(predictions: Predictions, row: int, topic: list[str]) -> Feeling | 
     chances = predictions.chances[row]
     return Feeling(
         emotions={name: round(float(chances[column]), 3) for column, name in enumerate(EMOTIONS)},
-        top=LABELS[chances.argmax()],
+        top=LABELS[chances.argmax()] if knows_neutral or chances.max() >= 0.5 else "neutral",
         sentiment=round(float(predictions.sentiment[row]), 3),
         used=list(shares),
         contributions=shares,

@@ -52,6 +52,8 @@ class ModelSettings(BaseModel):
     """The settings of `recording.signals` in training."""
     without: list[Part] = []
     """The parts that were left out, or that the training data lacked."""
+    knows_neutral: bool = True
+    """Whether any training row was neutral. If none was, a line with no likely emotion is called so."""
     doubts_face: bool = False
     """Whether an unfamiliar voice also lowers the weight of the face. Training sets it."""
     sizes: dict[str, int] = {}

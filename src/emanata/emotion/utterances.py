@@ -39,7 +39,6 @@ def script_utterances(script: Script) -> list[Utterance]:
 def table_utterances(path: Path, rows: list[Row]) -> list[Utterance]:
     """A clip table's rows with their labels. They take the same road through a script as in `feel`."""
     by_number = {row.number: row for row in rows}
-    name = table_name(path)
     labelled = []
     for utterance in script_utterances(table_script(path, rows)):
         row = by_number[int(utterance.line.id)]
@@ -49,9 +48,9 @@ def table_utterances(path: Path, rows: list[Row]) -> list[Utterance]:
                 speaker=utterance.speaker and (path, utterance.speaker),
                 context=(path, utterance.context),
                 labels=row_labels(row),
-                table=name,
+                table=str(path),
                 split=row.split,
-                columns=row.extra,
+                columns={"speaker": row.speaker or "", "video": row.video or ""} | row.extra,
             )
         )
     return labelled

@@ -1,5 +1,7 @@
 """Where a torch model runs, and in which precision."""
 
+import os
+
 import torch
 
 
@@ -11,6 +13,8 @@ def best_device(cpu: bool = False) -> torch.device:
 
 def has_bfloat16(device: torch.device) -> bool:
     """Emulated, it is several times slower than float32."""
+    if os.environ.get("EMANATA_FLOAT32"):
+        return False
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     features = torch.cpu.get_capabilities()

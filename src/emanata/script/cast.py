@@ -43,13 +43,15 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def resolve(name: str, cast: Cast) -> str | None:
+def resolve(name: str, cast: Cast, *, exact: bool = False) -> str | None:
     """The character that a name, an alias or a slight misspelling of either stands for, if just one."""
     wanted = fold(name)
     known = {fold(alias): owner for owner, character in cast.items() for alias in character.aliases}
     known |= {fold(owner): owner for owner in cast}
     if wanted in known:
         return known[wanted] if wanted else None
+    if exact:
+        return None
     close = {owner for spelling, owner in known.items() if _misspells(wanted, spelling)}
     return close.pop() if len(close) == 1 else None
 

@@ -79,3 +79,9 @@ def model(tmp_path_factory, shapes, settings):
         quick |= {"disguise": False, "opening_lines": False}
         train([shapes["train"]], folder, settings.changed(quick), cpu=True)
     return folder
+
+
+@pytest.fixture
+def float32(monkeypatch):
+    """For tests of exact equality, which bfloat16's rounding would blur."""
+    monkeypatch.setenv("EMANATA_FLOAT32", "1")

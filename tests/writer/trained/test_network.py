@@ -107,6 +107,7 @@ def test_nothing_after_the_place_of_a_new_line_is_read(long_scene):
 
 
 @pytest.mark.parametrize(("decoder", "shares"), [("llama", True), ("gpt2", True), ("bloom", False)])
+@pytest.mark.usefixtures("float32")
 def test_packing_changes_neither_loss_nor_gradient(settings, tiny, turns, long_scene, decoder, shares):
     writer = writer_of(settings, decoder=tiny[decoder])
     network = writer.network
@@ -129,6 +130,7 @@ def test_packing_changes_neither_loss_nor_gradient(settings, tiny, turns, long_s
 
 
 @pytest.mark.parametrize("decoder", ["llama", "gpt2", "bloom"])
+@pytest.mark.usefixtures("float32")
 def test_lines_sampled_together_have_the_chances_that_they_have_alone(settings, tiny, turns, decoder):
     writer = writer_of(settings, decoder=tiny[decoder], top_k=1)
     together = writer.write(turns[:4], torch.Generator(), max_tokens=5)

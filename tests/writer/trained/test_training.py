@@ -83,6 +83,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, shapes, settings, ti
     assert (tmp_path / "cut" / WEIGHTS).read_bytes() == (tmp_path / "whole" / WEIGHTS).read_bytes()
 
 
+@pytest.mark.usefixtures("float32")
 def test_two_processes_train_what_one_does(tmp_path, shapes, tiny):
     arguments = ["train", "writer", str(shapes["few"]), "--decoder", tiny["llama"], "--encoder", tiny["dino"]]
     arguments += ["--batch-size", "3", "--warmup-steps", "0", "--cpu", "-o"]  # the last step has one line

@@ -86,7 +86,7 @@ def gather(scenes: Sequence[Scene], examples: Sequence[Scene], cast: Cast) -> Bo
             seen = found.lines.get(line.id, Sighting())
             links = {len(looks) + figure: chance for figure, chance in seen.links.items()}
             name = given_name(line)
-            name = name and (resolve(name, cast) or name)
+            name = name and (resolve(name, cast, exact=True) or name)
             side = _side(scene, line, [(found.figures[one].box, share) for one, share in seen.links.items()])
             book.turns.append(Turn(line, number, seen, links, side, name, is_ours and is_open(line)))
         for _, together in groupby(enumerate(found.figures, len(looks)), lambda each: each[1].panel):

@@ -13,6 +13,7 @@ from emanata.script import NARRATOR, Cast, Line, Scene
 log = logging.getLogger(__name__)
 
 _CAPTION = 0.8  # some artists draw speech in boxes too
+_SURE = 0.9
 _GUESS = 0.5  # the weight of a figure's place in a cluster, against a person's word
 
 
@@ -27,15 +28,18 @@ def name_lines(
         log.warning("the examples name no speaker; read them with transcripts, or type the speakers in")
         return
     book = gather(scenes, examples, cast)
-    found = find_characters(book, cast) if find else {}
+    found = find_characters(book, cast) if find else {} if examples else _sure_before(book)
     given = {turn.name for turn in book.turns if turn.name and not turn.seen.is_caption}
     names = sorted({*given, *book.portraits.values(), *found.values()})
     table = np.zeros((len(book.turns), 0))
     if names and book.turns:
-        table = chances(book, names, cast, _guesses(book, names, found) if find else None)
-    narrator, sureness = _narrator(book)
+        table = chances(book, names, cast, _guesses(book, names, found) if find or found else None)
+    narrator, sureness = _narrator(book, [*examples, *scenes])
     for turn, row in zip(book.turns, table, strict=True):
-        if turn.is_open and turn.seen.is_caption:
+        is_narration = turn.line.kind == "narration" and "kind" in turn.line.corrected
+        if turn.is_open and is_narration:
+            _write(turn, book, NARRATOR, 1.0, threshold)
+        elif turn.is_open and turn.seen.is_caption:
             _write(turn, book, narrator, sureness, threshold)
         elif turn.is_open:
             _write(turn, book, names[row.argmax()] if names else None, row.max(initial=0), threshold)
@@ -46,6 +50,16 @@ def _labels(scene: Scene) -> object:
     return scene.source.resolve(), scene.page, tuple(map(given_name, scene.lines))
 
 
+def _sure_before(book: Book) -> dict[int, str]:
+    """The figures that an earlier run was sure of. They stand in for examples that are not given again."""
+    return {
+        turn.figure: turn.line.speaker
+        for turn in book.turns
+        if turn.is_open and turn.figure is not None and turn.line.speaker
+        if (turn.line.speaker_confidence or 0) >= _SURE and turn.line.kind == "speech"
+    }
+
+
 def _guesses(book: Book, names: list[str], found: dict[int, str]) -> np.ndarray:
     guessed = np.zeros((len(book.looks), len(names)), np.float32)
     for figure, name in found.items():
@@ -53,9 +67,11 @@ def _guesses(book: Book, names: list[str], found: dict[int, str]) -> np.ndarray:
     return guessed
 
 
-def _narrator(book: Book) -> tuple[str, float]:
+def _narrator(book: Book, scenes: list[Scene]) -> tuple[str, float]:
     """Who says what is in a box with no tail: the narrator, unless the examples say otherwise."""
     told = [turn.name for turn in book.turns if turn.name and turn.seen.is_caption]
+    lines = (line for scene in scenes for line in scene.lines if line.speaker_confidence is None)
+    told += [NARRATOR for line in lines if line.kind == "narration" and line.speaker == NARRATOR]
     weights = {name: float(told.count(name)) for name in set(told)}
     weights[NARRATOR] = weights.get(NARRATOR, 0) + 3 * _CAPTION
     name = max(sorted(weights), key=lambda one: weights[one])

@@ -39,7 +39,11 @@ class Encoder(ABC):
         transformers.logging.set_verbosity_error()  # it would list every layer that we drop on purpose
         transformers.logging.disable_progress_bar()
         try:
-            self._load(hub_model(settings.name))
+            folder = hub_model(settings.name)
+            layers = transformers.AutoConfig.from_pretrained(folder).num_hidden_layers
+            if settings.frozen + settings.tuned > layers:  # the rest would be made up at random
+                raise ValueError(f"it has only {layers} layers")
+            self._load(folder)
         except (OSError, ValueError, AttributeError) as error:
             cause = str(error).splitlines()[0]
             raise ModelError(f"{settings.name} cannot serve as this encoder: {cause}") from error

@@ -51,6 +51,7 @@ def ablate(model: EmotionModel, tables: Sequence[Path], epochs: int, seed: int =
     utterances = training_utterances(tables, seed)
     train, valid = labelled_splits(utterances, model.features(utterances))
     available = _available(train.features)
+    distinct = len(set(map(table_name, tables))) == len(tables)
     results = []
     for name, parts in ABLATIONS.items():
         scores = {}
@@ -63,7 +64,9 @@ def ablate(model: EmotionModel, tables: Sequence[Path], epochs: int, seed: int =
             for number, (table, test) in enumerate(zip(tables, tests, strict=True)):
                 own = (valid.table == number).numpy()
                 thresholds = best_thresholds(chances[own], np.asarray(valid.labels)[own])
-                scores[table_name(table)] = figures(variant.predict(test.features), test.labels, thresholds)
+                scores[table_name(table) if distinct else str(table)] = figures(
+                    variant.predict(test.features), test.labels, thresholds
+                )
         results.append(Ablation(name, scores))
     return results
 

@@ -37,10 +37,11 @@ def presence_figures(
     for column, emotion in enumerate(EMOTIONS):
         known = ~np.isnan(labels[:, column])
         chance, true, own = chances[known, column], labels[known, column] > 0, weights[known]
-        if true.any():
+        if own[true].any():
             found[emotion] = {
                 "weighted_f1": weighted_f1(chance >= cuts.weighted[column], true, own),
                 "positive_f1": positive_f1(chance >= cuts.positive[column], true, own),
+                "positive_recall": _mean(chance >= cuts.positive[column], own * true),
                 "auc": auc(chance, true, own),
                 "calibration_error": calibration_error(chance, true, own),
             }

@@ -1,5 +1,6 @@
 """A model's figures on one clip table, each beside a constant answer's and with an interval."""
 
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,8 @@ from emanata.emotion.utterances import Utterance, is_labelled, label_rows, table
 from emanata.errors import InputError
 from emanata.recording.table import Row, load_table
 from emanata.script import MODALITIES
+
+log = logging.getLogger(__name__)
 
 RESAMPLES = 200
 MOST_GROUPS = 6  # a numeric column with more values than this is cut into thirds
@@ -74,8 +77,12 @@ def evaluate(
     rows = load_table(table)
     split, chosen = split_rows(table, rows, split)
     for column in by:
-        if not any(column in row.extra for row in chosen):
+        if not any(
+            column in row.extra or (column in ("speaker", "video") and getattr(row, column)) for row in chosen
+        ):
             raise InputError(table, f"has no column {column!r} to group by")
+    if split == "all" and table_name(table) in model.settings.trained_on:
+        log.warning("%s has no splits, and the model was trained on a table of that name", table)
     without = {*without, *model.settings.without}
     sample = Sample.of(model, table, chosen, without)
     valid = [row for row in rows if row.split == "valid"] if split in ("train", "test") else []

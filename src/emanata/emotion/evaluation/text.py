@@ -19,6 +19,7 @@ TITLES = {
     "recall": "Mean recall",
     "weighted_f1": "Weighted F1",
     "positive_f1": "Positive F1",
+    "positive_recall": "Positive recall",
     "auc": "AUC",
     "calibration_error": "Calibration error",
 }

@@ -21,7 +21,10 @@ VALID_SHARE = 0.15
 
 def training_utterances(tables: Sequence[Path], seed: int) -> list[Utterance]:
     """The `train` and `valid` rows. Every table is checked before any clip is opened, and `test` never is."""
-    rows = {table: _split(table, load_table(table), seed) for table in tables}
+    rows = {table: load_table(table) for table in tables}
+    for table, own in rows.items():
+        only_valid = len(tables) > 1 and all(row.split == "valid" for row in own)
+        rows[table] = own if only_valid else _split(table, own, seed)
     return [utterance for table, own in rows.items() for utterance in table_utterances(table, own)]
 
 

@@ -11,7 +11,7 @@ from accelerate import Accelerator
 from emanata import cache
 from emanata.emotion.model import SETTINGS_FILE, EmotionModel
 from emanata.emotion.network.fusion import Fusion
-from emanata.emotion.settings import PARTS, ModelSettings, TrainOptions
+from emanata.emotion.settings import NEUTRAL, PARTS, EncoderSettings, ModelSettings, TrainOptions
 from emanata.emotion.topics import fit_topics
 from emanata.emotion.training import tuning
 from emanata.emotion.training.checkpoint import Checkpoints
@@ -45,6 +45,8 @@ def train(tables: Sequence[Path], output: Path, options: TrainOptions | None = N
     settings.without = [
         part for part in PARTS if part in without or (part in MODALITIES and part not in known)
     ]
+    knew_neutral = bool(options.start) and settings.knows_neutral
+    settings.knows_neutral = knew_neutral or bool((train_rows.labels[:, NEUTRAL] > 0).any())
     fit(model, train_rows, valid_rows, options.epochs, run)
 
     settings.signals = SETTINGS  # type: ignore[assignment]
@@ -69,9 +71,15 @@ def _starting_model(options: TrainOptions, device: torch.device) -> EmotionModel
         model.device = device
         return model
     settings = ModelSettings()
-    settings.text = options.text_encoder or settings.text
-    settings.voice = options.voice_encoder or settings.voice
+    settings.text = _absolute(options.text_encoder or settings.text)
+    settings.voice = _absolute(options.voice_encoder or settings.voice)
     return EmotionModel(settings, Fusion({}, 0), device=device)
+
+
+def _absolute(encoder: EncoderSettings) -> EncoderSettings:
+    """So that the model finds an encoder's folder from any working directory."""
+    folder = Path(encoder.name)
+    return encoder.model_copy(update={"name": str(folder.resolve())}) if folder.is_dir() else encoder
 
 
 def _tune_encoders(model: EmotionModel, utterances: list[Utterance], options: TrainOptions, run: Run) -> None:

@@ -72,7 +72,7 @@ def _add_script(material: Material, path: Path, cast: Cast) -> None:
 
 def _add(material: Material, split: str, scenes: list[Scene], cast: Cast) -> None:
     speakers = {line.speaker for scene in scenes for line in scene.lines if line.speaker}
-    names = {speaker: resolve(speaker, cast) or speaker for speaker in speakers}
+    names = {speaker: resolve(speaker, cast, exact=True) or speaker for speaker in speakers}
     facts = {name: character.facts for name, character in cast.items() if character.facts}
     for scene in scenes:
         material.personas[scene.series or ""] |= facts

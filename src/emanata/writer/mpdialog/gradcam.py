@@ -19,6 +19,7 @@ from emanata.writer.mpdialog.network import views_in
 from emanata.writer.mpdialog.panels import masked_panels
 from emanata.writer.mpdialog.turns import Turn
 from emanata.writer.mpdialog.vision import as_grid
+from emanata.writer.place import Place
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 
@@ -47,13 +48,9 @@ def explain(
     """For `text`, or a line that the model writes, after the first `after` lines of a scene."""
     if not writer.settings.pictures:
         raise EmanataError("this model was trained without pictures")
-    if not script.scenes:
-        raise EmanataError("the script has no scenes")
-    scene = script.scenes[-1] if scene_id is None else script.scene(scene_id)
-    if after is not None and after > len(scene.lines):
-        raise EmanataError(f"scene {scene.id!r} has only {len(scene.lines)} lines")
+    place = Place.find(script, scene_id, after)
     speaker = resolve(speaker, script.cast) or speaker
-    turn = writer.turn(script, scene, len(scene.lines) if after is None else after, speaker)
+    turn = writer.turn(script, place.scene, place.after, speaker)
     text = text or writer.write([turn], torch.Generator().manual_seed(seed))[0].text
     return attribute(writer, turn.saying(printable(ordinary_case(text))), end_token)
 

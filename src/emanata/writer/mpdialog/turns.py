@@ -1,17 +1,19 @@
 """The task's unit: one line, with its speaker's persona and what came before it."""
 
+import re
 import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from emanata import cache
-from emanata.script import Line, Scene
+from emanata.script import Line, Scene, Script
 from emanata.script.text import fold, ordinary_case, printable
 from emanata.writer.mpdialog.panels import View, views_of
 from emanata.writer.mpdialog.settings import MAX_HISTORY
+from emanata.writer.place import Place
+from emanata.writer.prompt import MAX_FACTS
 
 MAX_CHARACTERS = 400
-MAX_FACTS = 12
 
 Personas = Mapping[str, Sequence[str]]
 
@@ -47,7 +49,8 @@ class Turn:
             replace(said, speaker=string.ascii_uppercase[order.index(said.speaker) % 26])
             for said in (*self.earlier, self.line)
         )
-        hidden = tuple(fact.replace(owner, "someone") if owner else fact for fact in _facts(facts))
+        name = re.compile(rf"(?<!\w){re.escape(owner)}(?!\w)", re.IGNORECASE)
+        hidden = tuple(name.sub("someone", fact) if owner else fact for fact in _facts(facts))
         return replace(self, facts=hidden, earlier=tuple(earlier), line=line, anonymous=True)
 
 
@@ -70,11 +73,10 @@ def turns_of(scene: Scene, personas: Personas) -> list[Turn]:
 
 
 def next_turn(scene: Scene, after: int, speaker: str, personas: Personas) -> Turn:
-    """An empty line after the scene's first `after`, in the panel of the one that stands there, if any."""
-    earlier = scene.model_copy(update={"lines": scene.lines[:after]}).dialogue
-    following = scene.dialogue[len(earlier) :]
-    blank = Line(id="", speaker=speaker, text="", panel=following[0].panel if following else None)
-    said = _said(scene, [*earlier, blank], personas)
+    """An empty line after the scene's first `after`, in the panel where it would be lettered."""
+    place = Place(Script(scenes=[scene]), scene, after)
+    blank = Line(id="", speaker=speaker, text="", panel=place.panel)
+    said = _said(scene, [*place.earlier, blank], personas)
     facts = _facts(personas.get(speaker, ()))
     return Turn(scene.series or "", fingerprint(scene), scene.id, facts, said[:-1], said[-1])
 
