@@ -12,9 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from safetensors.torch import load_file, save
 
 from emanata.emotion import TrainOptions
 from emanata.emotion.training.trainer import train
+from emanata.files import atomic
 
 SETS = ("mosei", "goemotions", "crema-d", "ravdess")
 # The share of training rows kept, by label. Common labels have rows to spare, and rare ones none.
@@ -38,6 +40,14 @@ def thinned(name: str, data: Path, out: Path) -> Path:
     return out / f"{name}.csv"
 
 
+def shrink(path: Path) -> None:
+    """The voice's projections are half of the file, and lose nothing in 16 bits."""
+    weights = load_file(path)
+    large = [name for name in weights if name.startswith("fusion.senses.voice")]
+    with atomic(path) as scratch:
+        scratch.write_bytes(save(weights | {name: weights[name].half() for name in large}))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -58,7 +68,8 @@ def main() -> None:
     if start and not (start / "model.json").exists():
         train([data / "mosei" / "labels.csv"], start, TrainOptions())
     tables = [thinned(name, data, out) for name in sets]
-    train(tables, out / "model", TrainOptions(start=start, voice_epochs=2, epochs=8))
+    train(tables, out / "model", TrainOptions(start=start, voice_epochs=2, epochs=6))
+    shrink(out / "model" / "model.safetensors")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def main(settings, folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--decoder")
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--epochs", type=int, default=10)
     # The question never changes and both speakers are always the same, so neither is worth training on.
     settings = Settings(disguise=False, opening_lines=False, batch_size=8)
     with tempfile.TemporaryDirectory() as scratch:

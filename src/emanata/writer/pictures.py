@@ -20,8 +20,9 @@ from emanata.writer.prompt import HISTORY_LINES, Prompt, one_row
 log = logging.getLogger(__name__)
 
 DESCRIBER = "HuggingFaceTB/SmolVLM-500M-Instruct"
-QUESTION = "Describe the characters' actions and expressions in one sentence."
-OPENING = " In this panel,"  # left to itself, the model lists what it sees and not what happens
+QUESTION = "What are the characters doing, and how do they feel? One sentence."
+# Left to itself, the model guesses what animal each cartoon is, and the line ends up about that animal.
+OPENING = " One character is"
 MAX_TOKENS = 28
 SIDE = 512
 
@@ -95,7 +96,7 @@ def _look(picture: Image.Image, describer: str) -> str:
     tokens = model.generate(
         **inputs.to(model.device, model.dtype), max_new_tokens=MAX_TOKENS, do_sample=False
     )
-    return str(processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))
+    return OPENING + processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
 
 
 @functools.lru_cache(maxsize=1)

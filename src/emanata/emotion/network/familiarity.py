@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 RIDGE = 0.05
-FAMILIAR_SHARE = 0.98  # of `valid`, which keeps its full weight
+FAMILIAR_SHARE = 0.85  # of `valid`, which keeps its full weight
 STEEPNESS, LEAST_WEIGHT = 4, 0.35
 
 

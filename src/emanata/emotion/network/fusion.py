@@ -19,7 +19,7 @@ from emanata.emotion.settings import OUTPUTS, ModelSettings
 SOURCES = ("text", "voice", "face", "content", "context")
 SENSES = {"voice": ("voice", "levels"), "face": ("face",)}  # what is compared with the speaker's mean
 STYLES = ("face_style", "voice_style")
-NOISE = {"text": 0.7, "voice": 0.5, "face": 0.7}
+NOISE = {"text": 0.7, "voice": 0.8, "face": 0.7}
 
 
 @dataclass

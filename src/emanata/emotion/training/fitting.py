@@ -18,7 +18,8 @@ from emanata.emotion.training.losses import alignment_loss, label_loss, prior, s
 from emanata.emotion.training.sampling import Draw, Labelled, draw
 from emanata.script import MODALITIES
 
-BATCH, RATE, DECAY = 128, 5e-4, 0.3
+BATCH, DECAY = 128, 0.3
+RATE, FURTHER_RATE = 5e-4, 2e-4  # for a new network, and for one that is trained further
 LEAST_STEPS_A_PASS = 25  # a small table is gone through several times
 ALIGNMENT_WEIGHT = 0.05
 TUNED_VOICE_WEIGHT = 0.3  # tuned layers have learnt the training speakers by heart, so they count for less
@@ -44,6 +45,7 @@ class Batch:
 def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run: Run) -> None:
     """Give the model a network for this data, which starts from all that its present one knows."""
     torch.manual_seed(run.seed)
+    rate = FURTHER_RATE if model.network.sizes else RATE
     network = model.network = _grown(model, train).to(run.accelerator.device)
     without = model.settings.without
     scaled_train, scaled_valid = (
@@ -54,7 +56,7 @@ def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run:
             *(each.features.columns["voice"].values for each in (scaled_train, scaled_valid))
         )
     inherited = [parameter.detach().clone() for parameter in network.fitted_on_valid()]
-    _fit_weights(network, scaled_train, scaled_valid, without, epochs, run)
+    _fit_weights(network, scaled_train, scaled_valid, without, epochs, rate, run)
     _calibrate(network, scaled_valid, without, inherited, run)
     model.settings.thresholds = best_thresholds(model.predict(valid.features).chances, valid.labels.numpy())
 
@@ -78,7 +80,13 @@ def _grown(model: EmotionModel, train: Labelled) -> Fusion:
 
 
 def _fit_weights(
-    network: Fusion, train: Labelled, valid: Labelled, without: Collection[Part], epochs: int, run: Run
+    network: Fusion,
+    train: Labelled,
+    valid: Labelled,
+    without: Collection[Part],
+    epochs: int,
+    rate: float,
+    run: Run,
 ) -> None:
     network.requires_grad_(True)
     for parameter in network.fitted_on_valid():
@@ -97,7 +105,7 @@ def _fit_weights(
         return torch.cat(losses).mean().item()
 
     weights = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(weights, lr=RATE, weight_decay=DECAY, fused=True)
+    optimizer = torch.optim.AdamW(weights, lr=rate, weight_decay=DECAY, fused=True)
     run_stage(
         Stage(
             "fusion",
