@@ -126,3 +126,12 @@ def test_a_server_that_is_not_running_or_not_an_address():
             write(f"http://127.0.0.1:{unheard.getsockname()[1]}/v1")
     with pytest.raises(ModelError, match="an endpoint is an address"):
         write("ollama")
+
+
+def test_a_server_that_repeats_itself_is_asked_for_something_else(server):
+    def answer(handler):
+        is_steered = 'unlike "Who ate it?"' in server.asked[-1][2]["messages"][0]["content"]
+        handler.say('"Ask the cat."' if is_steered else '"Who ate it?"')
+
+    server.answer = answer
+    assert write(server.url)[0].text == "Ask the cat."

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from emanata.errors import ModelError
 from emanata.script.text import printable
 from emanata.writer.decoder import TEMPERATURE, Sample
-from emanata.writer.prompt import Prompt
+from emanata.writer.prompt import Prompt, one_row
 
 TIMEOUT = 120.0  # seconds for one line, which may include the server's loading its model
 KEY_VARIABLE = "EMANATA_API_KEY"
@@ -55,10 +55,11 @@ class Endpoint:
 
     def drafts(self, prompt: Prompt, at_once: int, seed: int) -> Iterator[list[Sample]]:
         """A request for each line, since not every server can give several."""
+        heard: list[str] = []
         for number in itertools.count():
             request = {
                 "model": self.model,
-                "messages": [{"role": "user", "content": prompt.request()}],
+                "messages": [{"role": "user", "content": prompt.request() + _something_else(heard)}],
                 "max_tokens": _PREAMBLE_TOKENS + (prompt.max_length or _USUAL_LENGTH) // 3,
                 "temperature": TEMPERATURE,
                 "seed": (seed + number) % 2**31,
@@ -68,6 +69,7 @@ class Endpoint:
             except ValidationError:
                 raise self._failure("the reply is not a chat completion") from None
             text, is_closed = _spoken(choice.message.content or "", prompt.speaker)
+            heard.append(text)
             yield [Sample(text, 0.0, finished=is_closed or choice.finish_reason != "length")]
 
     def _post(self, request: dict[str, Any]) -> bytes:
@@ -114,6 +116,14 @@ class Endpoint:
 
     def _failure(self, cause: str) -> ModelError:
         return ModelError(f"{urlsplit(self.url).netloc.rpartition('@')[2]}: {cause}")
+
+
+def _something_else(heard: list[str]) -> str:
+    """A server that does not sample gives one request the same answer every time."""
+    lines = list(dict.fromkeys(heard))
+    if len(lines) == len(heard):
+        return ""
+    return " Say something quite unlike " + ", ".join(f'"{one_row(line)}"' for line in lines[-8:]) + "."
 
 
 def _spoken(reply: str, speaker: str) -> tuple[str, bool]:
