@@ -14,7 +14,7 @@ from emanata.corpus import build_corpus, save_corpus
 from emanata.errors import InputError
 from emanata.script import Line, Panel, Scene
 from emanata.writer.mpdialog import is_trained, load_trained
-from emanata.writer.mpdialog.card import CARD, WEIGHTS
+from emanata.writer.mpdialog.card import CARD, WEIGHTS, Card
 from emanata.writer.mpdialog.data import LOOSE, answers, load_material
 from emanata.writer.mpdialog.model import TrainedWriter
 from emanata.writer.mpdialog.settings import BASELINES, choose
@@ -39,10 +39,12 @@ def test_write_loads_what_training_saved(model, shapes):
     assert (line.speaker, line.text) == ("Bo", "A blue ball.")
 
 
-def test_a_seed_repeats_the_samples(model, shapes):
+def test_a_seed_repeats_the_samples(settings, shapes):
+    writer = TrainedWriter(Card(settings=settings))  # untrained, since a trained one is sure of its line
+    writer.network.eval()
     script = Script.load(shapes["test"] / "script.json")
     one, same, other = (
-        next(load_trained(model).samples(script, script.scenes[0], 2, "Cy", 6, seed, 8)) for seed in (1, 1, 2)
+        next(writer.samples(script, script.scenes[0], 2, "Cy", 6, seed, 8)) for seed in (1, 1, 2)
     )
     assert one == same != other
 
