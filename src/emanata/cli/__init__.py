@@ -3,44 +3,80 @@
 import io
 import logging
 import os
+import re
 import sys
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import click
+from tqdm import tqdm
 
-from emanata.cli import (
-    corpus,
-    demo,
-    describe,
-    eval_emotion,
-    eval_read,
-    eval_writer,
-    export,
-    feel,
-    gradcam,
-    import_table,
-    letter,
-    ratings,
-    read,
-    search,
-    stats,
-    studio,
-    train_emotion,
-    train_panels,
-    train_writer,
-    undo,
-    write,
-)
-from emanata.cli.messages import Messages
+from emanata.cli import emotion, reading, scripts, train_panels, writer
 from emanata.errors import EmanataError, SourceErrors
 from emanata.pretrained.loading import TORCH_PACKAGES, lacks_torch
+from emanata.script.text import printable
+
+_SHOWN = 3  # of each kind
+_ACCOUNT = "emanata.project.account"
+_PARTICULARS = re.compile(r"\S+\.\w{2,8}\b|\d+|“.*?”|'.*?'")  # files, numbers and quotations
+
+
+class _Messages(logging.Handler):
+    """Prints log messages above any progress bar. Repeats are counted, and the run's summary comes last."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._kinds: Counter[tuple[str, str]] = Counter()
+        self._last: dict[tuple[str, str], str] = {}
+        self._account: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        if record.name == _ACCOUNT:
+            self._account.append(prefix + record.getMessage())
+        elif getattr(record, "is_listed", False):  # one of a list that a person works through
+            _write(prefix + printable(record.getMessage()))
+        else:
+            self._say(prefix, printable(record.getMessage()))
+        if record.exc_info:
+            _write(logging.Formatter().formatException(record.exc_info))
+
+    def finish(self, errors: Iterable[str] = ()) -> None:
+        self._count_the_rest()
+        for row in self._account:
+            _write(printable(row))
+        self._account = []
+        for error in errors:
+            self._say("error: ", "\n".join(map(printable, error.splitlines())))
+        self._count_the_rest()
+
+    def _say(self, prefix: str, message: str) -> None:
+        kind = prefix, _PARTICULARS.sub("", message.partition(": ")[2] or message)
+        if prefix and self._last.get(kind) == message:  # as when a run opens one file twice
+            return
+        self._kinds[kind] += bool(prefix)
+        self._last[kind] = message
+        if self._kinds[kind] <= _SHOWN:
+            _write(prefix + message)
+
+    def _count_the_rest(self) -> None:
+        for kind, count in self._kinds.items():
+            if count > _SHOWN:
+                others = f"{count - _SHOWN:,} more like this, the last being " * (count > _SHOWN + 1)
+                _write(kind[0] + others + self._last[kind])
+        self._kinds.clear()
+
+
+def _write(row: str) -> None:
+    tqdm.write(row, file=sys.stderr)
 
 
 class _Program(click.Group):
     """Turns each failure that a user can act on into one row and exit status 1."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        log, messages, causes = logging.getLogger("emanata"), Messages(), []
+        log, messages, causes = logging.getLogger("emanata"), _Messages(), []
         level = log.level
         log.setLevel(logging.DEBUG if os.environ.get("EMANATA_DEBUG") else logging.INFO)
         log.addHandler(messages)
@@ -76,32 +112,31 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a transcript piped to a file on Windows
 
 
-main.add_command(demo.command, "demo")
-main.add_command(read.command, "read")
-main.add_command(feel.command, "feel")
-main.add_command(write.command, "write")
-main.add_command(describe.command, "describe")
-main.add_command(search.command, "search")
-main.add_command(stats.command, "stats")
-main.add_command(undo.command, "undo")
-main.add_command(letter.command, "letter")
-main.add_command(export.command, "export")
-main.add_command(import_table.command, "import")
-main.add_command(studio.command, "studio")
-main.add_command(corpus.command, "corpus")
-main.add_command(gradcam.command, "gradcam")
-main.add_command(ratings.command, "ratings")
-main.add_command(
+for _command in (
+    reading.demo_command,
+    reading.read_command,
+    reading.studio_command,
+    scripts.search_command,
+    scripts.stats_command,
+    scripts.export_command,
+    scripts.letter_command,
+    scripts.import_command,
+    scripts.undo_command,
+    scripts.corpus_command,
+    emotion.feel_command,
+    writer.write_command,
+    writer.describe_command,
+    writer.gradcam_command,
+    writer.ratings,
     click.Group(
         "train",
-        {"panels": train_panels.command, "emotion": train_emotion.command, "writer": train_writer.command},
+        [train_panels.command, emotion.train_emotion, writer.train_writer],
         help="Train a model on your own material.",
-    )
-)
-main.add_command(
+    ),
     click.Group(
         "eval",
-        {"read": eval_read.command, "emotion": eval_emotion.command, "writer": eval_writer.command},
+        [reading.eval_read, emotion.eval_emotion, writer.eval_writer],
         help="Measure a stage against labelled data.",
-    )
-)
+    ),
+):
+    main.add_command(_command)

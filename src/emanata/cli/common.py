@@ -1,4 +1,4 @@
-"""The arguments and the printing that `read`, `feel` and `write` share."""
+"""The arguments and the printing that several commands share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -19,6 +19,9 @@ cast_option = click.option("--cast", type=PATH, metavar="FILE", help="A YAML cas
 
 add_option = click.option("--add", is_flag=True, help="Keep the scenes that the output folder already holds.")
 force_option = click.option("--force", is_flag=True, help="Replace a file that Emanata did not write.")
+scenes_option = click.option(
+    "--scene", "scenes", multiple=True, metavar="ID", help="Only this scene. May be repeated."
+)
 
 
 def read_options(command: Callable[..., Any]) -> Callable[..., Any]:

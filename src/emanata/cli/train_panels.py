@@ -7,7 +7,7 @@ import click
 from emanata.cli.common import PATH, force_option
 
 
-@click.command()
+@click.command("panels")
 @click.argument("data", nargs=-1, required=True, type=PATH, metavar="DATA...")
 @click.option("-o", "--out", required=True, type=PATH, help="The model file to write, such as panels.onnx.")
 @click.option(
