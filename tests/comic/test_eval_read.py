@@ -55,7 +55,7 @@ def test_a_script_is_scored_beside_the_baseline(labelled):
         "end_to_end": 0.5,
     }
     both = run(*files)
-    assert "page_cer        0.5000    1.0000" in both.stdout
+    assert ["page_cer", "0.5000", "1.0000"] in map(str.split, both.stdout.splitlines())
     assert "train.png" in both.stderr
 
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import click
@@ -17,7 +18,7 @@ from emanata.cli.common import (
     sources_argument,
 )
 from emanata.export.text import candidates, transcript
-from emanata.script.text import printable
+from emanata.script.text import format_table, printable
 from emanata.studio import DEFAULT_PORT, Writing
 from emanata.writer.decoder import DEFAULT_DECODER
 
@@ -117,9 +118,9 @@ def _print_scores(
     if as_json:
         click.echo(json.dumps({"set": name, **scores, "baseline": baseline}))
         return
-    click.echo(f"{printable(name)}: {scores.pop(unit)} {unit}\n  {'':14}{'score':>8}{'baseline':>10}")
-    for figure, value in scores.items():
-        click.echo(f"  {figure:14}{value:8.4f}{baseline.get(figure, 0):10.4f}")
+    click.echo(f"{printable(name)}: {scores.pop(unit)} {unit}")
+    rows = [(figure, f"{value:.4f}", f"{baseline.get(figure, 0):.4f}") for figure, value in scores.items()]
+    click.echo(indent(format_table(rows, ["", "score", "baseline"], "plain", numbers=True), "  "))
 
 
 @click.command("studio")

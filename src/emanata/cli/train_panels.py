@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from emanata.cli.common import PATH, force_option
+from emanata.script.text import format_table
 
 
 @click.command("panels")
@@ -27,7 +28,7 @@ def command(data: tuple[Path, ...], out: Path, steps: int, seed: int, force: boo
         tuning = tune_panels(data, out, steps=steps, seed=seed)
     scored = f"{tuning.held_out} held out" if tuning.held_out else "the same ones, too few to hold any out"
     click.echo(f"Pages learned from: {tuning.pages}. Pages scored: {scored}.")
-    click.echo("         panel F1  mean IoU")
-    for name, scores in (("shipped", tuning.before), ("tuned", tuning.after)):
-        click.echo(f"{name:8} {scores.panel_f1:8.3f}  {scores.mean_iou:8.3f}")
+    scores = {"shipped": tuning.before, "tuned": tuning.after}
+    rows = [(name, f"{one.panel_f1:.3f}", f"{one.mean_iou:.3f}") for name, one in scores.items()]
+    click.echo(format_table(rows, ["", "panel F1", "mean IoU"], "plain", numbers=True))
     click.echo(f"Wrote {out}. Use it with: emanata read --panel-model {out}", err=True)

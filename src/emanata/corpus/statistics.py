@@ -7,7 +7,7 @@ from statistics import fmean
 from emanata.corpus.build import Corpus
 from emanata.corpus.speakers import OTHER
 from emanata.script import Scene
-from emanata.script.text import printable
+from emanata.script.text import format_table
 
 _TOKEN = re.compile(r"\w+(?:['’]\w+)*|[^\w\s]")
 
@@ -74,7 +74,5 @@ def _mean(values: Iterable[float]) -> float:
 
 
 def _table(header: list[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [[re.sub(r"([|<\[])", r"\\\1", printable(str(cell))) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+    header, *cells = [[re.sub(r"([|<\[])", r"\\\1", str(cell)) for cell in row] for row in (header, *rows)]
+    return format_table(cells, header, "github")

@@ -9,9 +9,9 @@ import jinja2
 
 from emanata.export import outline
 from emanata.export.casing import Casing
-from emanata.export.report.speakers import is_doubtful
 from emanata.export.text import clock
 from emanata.script import NARRATOR, Line, Panel, Scene, Script
+from emanata.script.doubts import has_doubtful_speaker
 from emanata.script.titles import page_name
 
 
@@ -111,7 +111,9 @@ class Transcript:
             label = "Someone" if is_needed else ""
         elif line.kind in ("speech", "narration") and label != NARRATOR:
             label, speaker = "", label
-        remark = "generated" if line.generated else "probably" if speaker and is_doubtful(line) else None
+        remark = (
+            "generated" if line.generated else "probably" if speaker and has_doubtful_speaker(line) else None
+        )
         return Passage(text, language, speaker, label or None, remark, line.start)
 
 

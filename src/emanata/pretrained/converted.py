@@ -6,7 +6,6 @@ is filled here, straight from the files that transformers saves.
 
 import itertools
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ _TIMESTAMPS = 1501  # tokens from 0 to 30 seconds, which older tokenizers leave 
 Weights = dict[str, np.ndarray]
 
 
-def converted(source: Path, name: str, kept_files: Sequence[str] = ()) -> Path:
+def converted(source: Path, name: str) -> Path:
     """The Whisper model in `source`, converted once into the cache unless it is in that form already."""
     if (source / WEIGHTS).is_file():
         return source

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from emanata.errors import EmanataError, ModelError
-from emanata.pretrained.download import TRANSFORMERS_FILES, hub_model
+from emanata.pretrained.download import TRANSFORMERS_FILES, hub_model, hub_settings
 from emanata.pretrained.store import storing
 
 TORCH_PACKAGES = ("torch", "accelerate", "peft")
@@ -30,15 +30,31 @@ def loading(name: str, what: str) -> Iterator[None]:
         raise ModelError(f"{name}: not {what} ({cause:.160})") from error
 
 
-def pretrained(loader: Any, name: str, what: str, **options: Any) -> Any:
-    """What one of transformers' classes finds under `name`. A network comes in float32, ready to run."""
-    require_torch(name)
+def pretrained(loader: Any, name: str | Path, what: str, **options: Any) -> Any:
+    """Load a network, tokenizer or processor with one of transformers' classes, such as `AutoModel`.
+
+    `name` is a folder or a Hugging Face name, and `what` says in an error what it should have been. The
+    options go to `from_pretrained`. A network comes ready to run, in float32 unless they give a `dtype`.
+    """
+    require_torch(str(name))
     import torch
 
     quieten_transformers()
-    with loading(name, what):
+    with loading(str(name), what):
         loaded = loader.from_pretrained(folder_of(name), **options)
-    return loaded.float().eval() if isinstance(loaded, torch.nn.Module) else loaded
+    if not isinstance(loaded, torch.nn.Module):
+        return loaded
+    return loaded.eval() if "dtype" in options else loaded.float().eval()
+
+
+def pretrained_config(name: str, what: str) -> Any:
+    """A model's configuration, by which to judge it before its weights are downloaded."""
+    require_torch(name)
+    import transformers
+
+    quieten_transformers()
+    with loading(name, what):
+        return transformers.AutoConfig.from_pretrained(hub_settings(name))
 
 
 def require_torch(feature: str) -> None:
@@ -56,15 +72,15 @@ def lacks_torch(feature: str) -> ModelError:
 
 
 def quieten_transformers() -> None:
-    """It would draw bars of its own, and list every layer that we drop on purpose."""
+    """Turn off transformers' progress bars, and its lists of the layers that we drop on purpose."""
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
 
 
-def folder_of(name: str) -> Path:
-    """Older models predate safetensors. transformers reads their files as weights only."""
+def folder_of(name: str | Path) -> Path:
+    """The model's local folder. Its `.bin` weights are fetched only if it has no safetensors."""
     folder = hub_model(name)
     if any(folder.glob("*.safetensors")):
         return folder
@@ -72,5 +88,5 @@ def folder_of(name: str) -> Path:
 
 
 def stamps(name: str) -> list[tuple[Path, int]]:
-    """Changes whenever the model's files do, and so can key a cache."""
+    """The model's files with their modification times, as part of a cache key."""
     return [(file, file.stat().st_mtime_ns) for file in sorted(folder_of(name).resolve().iterdir())]

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from emanata.errors import InputError
-from emanata.export.report.speakers import is_doubtful
 from emanata.options import ReadOptions, described
 from emanata.project.merge import Outcome
 from emanata.recording import subtitles
 from emanata.script import Scene, Script
+from emanata.script.doubts import has_doubtful_speaker
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +103,7 @@ def _doubts(scene: Scene) -> str:
     counts = {
         "warning": len(scene.warnings),
         "unread part": len(scene.unread),
-        "doubtful speaker": sum(map(is_doubtful, scene.lines)),
+        "doubtful speaker": sum(map(has_doubtful_speaker, scene.lines)),
     }
     return ", ".join(counted(count, noun) for noun, count in counts.items() if count)
 

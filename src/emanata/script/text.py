@@ -1,7 +1,8 @@
-"""Comparing and recasing what people say."""
+"""Comparing, recasing and printing what people say."""
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SENTENCE_START = re.compile(r"(^\W*|(?<!\.\.)[.!?][\"'”’)]*\s+\W*)(\w)")
@@ -34,3 +35,17 @@ def ordinary_case(text: str, names: tuple[str, ...] = ()) -> str:
 def printable(text: str) -> str:
     """Text on one row, without the control codes that a terminal would obey."""
     return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def format_table(
+    rows: Iterable[Iterable[object]], header: Sequence[str] = (), style: str = "simple", numbers: bool = False
+) -> str:
+    """A table that is safe to print, with each cell just as `str` gives it.
+
+    `style` is one of tabulate's formats. With `numbers`, all columns but the first are aligned right.
+    """
+    from tabulate import tabulate
+
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    alignment = ["left", *["right"] * (len(cells[0]) - 1)] if numbers and cells else None
+    return tabulate(cells, list(map(printable, header)), style, disable_numparse=True, colalign=alignment)

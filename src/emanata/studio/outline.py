@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from emanata.export.report.speakers import DOUBTFUL
 from emanata.script import NARRATOR, Line, Scene, Script
+from emanata.script.doubts import has_doubtful_speaker, has_doubtful_text
 from emanata.script.names import is_unnamed
 from emanata.script.titles import page_name, titled
 
-SURE_OF_TEXT = 0.9
 _COUNT_OF_UNREAD = re.compile(r"\d+ blocks? of lettering could not be read")
 _HEADING = ("id", "kind", "source", "page", "entry", "series", "title", "page_label")
 
@@ -105,9 +104,9 @@ def _has_words(text: str) -> bool:
 
 
 def _doubt(line: Line) -> str | None:
-    if _below(line.confidence, SURE_OF_TEXT) and "text" not in line.corrected:
+    if has_doubtful_text(line):
         return "text"
-    if line.speaker and _below(line.speaker_confidence, DOUBTFUL):
+    if line.speaker and has_doubtful_speaker(line):
         return "speaker"
     return None
 
@@ -119,7 +118,3 @@ def _is_voice(speaker: str | None, scene: Scene) -> bool:
 
 def _lacks_speaker(line: Line) -> bool:
     return line.kind == "speech" and not line.speaker and "speaker" not in line.corrected
-
-
-def _below(confidence: float | None, bar: float) -> bool:
-    return confidence is not None and confidence < bar

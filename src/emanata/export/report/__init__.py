@@ -18,6 +18,7 @@ from emanata.export.text import clock
 from emanata.files import write_text
 from emanata.progress import track
 from emanata.script import EMOTIONS, Scene, Script
+from emanata.script.doubts import has_doubtful_speaker
 
 SCENES_A_PAGE = {"comic": 40, "recording": 20, "text": 500}
 LINES_A_PAGE = 2000
@@ -96,7 +97,7 @@ def _environment() -> jinja2.Environment:
         page_picture=pictures.page,
         key_frames=pictures.key_frames,
         doubts=speakers.doubts,
-        is_doubtful=speakers.is_doubtful,
+        is_doubtful=has_doubtful_speaker,
         figure_link=speakers.link,
         duration=timeline.duration,
         ticks=timeline.ticks,

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from emanata.script import Box, Line, Scene
-
-DOUBTFUL = 0.7
+from emanata.script.doubts import has_doubtful_speaker
 
 
 @dataclass(frozen=True)
@@ -16,18 +15,13 @@ class Doubt:
     anchor: str
 
 
-def is_doubtful(line: Line) -> bool:
-    chance = line.speaker_confidence
-    return chance is not None and "speaker" not in line.corrected and (chance < DOUBTFUL or not line.speaker)
-
-
 def doubts(scenes: list[Scene]) -> list[Doubt]:
     """The doubtful lines of one page of the report, least sure first."""
     found = [
         Doubt(scene, line, f"line-{scene_number}-{number}")
         for scene_number, scene in enumerate(scenes, 1)
         for number, line in enumerate(scene.lines, 1)
-        if is_doubtful(line)
+        if has_doubtful_speaker(line)
     ]
     return sorted(found, key=lambda doubt: doubt.line.speaker_confidence or 0)
 
