@@ -1,4 +1,4 @@
-"""Fit the weights in `emanata.comic.lettering.confidence`, and print them.
+"""Fit the weights in `emanata.comic.lettering.legibility`, and print them.
 
 python recipes/lettering_confidence.py COMICS
 
@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 
 from emanata.comic.evaluation.truth import load_truth
 from emanata.comic.lettering import find_balloons
-from emanata.comic.lettering.confidence import signs_of_error
+from emanata.comic.lettering.legibility import signs_of_error
 from emanata.comic.ocr import read_rows
 from emanata.comic.pages import load_page
 from emanata.script.text import fold

@@ -11,17 +11,16 @@ from PIL import Image
 
 import emanata
 from emanata import Line, Panel, Scene, Script
-from emanata.comic.ocr.outlines import Tail
+from emanata.comic.ocr.layout import Tail
 from emanata.comic.speakers import name_speakers, networks, survey
 from emanata.comic.speakers.balloons import view_of
 from emanata.comic.speakers.book import Book, Turn
-from emanata.comic.speakers.clusters import find_characters
 from emanata.comic.speakers.figures import find_figures
 from emanata.comic.speakers.grid import grid_over
+from emanata.comic.speakers.naming import favour_talkers, find_characters
 from emanata.comic.speakers.recognition import recognise, recognise_in_company
 from emanata.comic.speakers.survey import Drawn, Sighting
 from emanata.comic.speakers.tails import trace
-from emanata.comic.speakers.talking import favour_talkers
 from emanata.demo import SAMPLES
 from emanata.errors import InputError
 from emanata.export.report import write_report

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from emanata.comic.lettering import Balloon, language_of
-from emanata.comic.lettering.confidence import confidence
 from emanata.comic.lettering.grouping import group_rows
 from emanata.comic.lettering.joining import join_rows
+from emanata.comic.lettering.legibility import confidence
 from emanata.comic.lettering.order import in_reading_order, panel_of
 from emanata.comic.lettering.rows import checked_against_ink, split_shared, without_tails
 from emanata.comic.lettering.spelling import mend

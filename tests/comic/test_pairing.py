@@ -3,10 +3,9 @@
 import pytest
 
 from emanata.comic import ComicOptions, separate_pages, transcript_files
-from emanata.comic.lines import lettered_lines
+from emanata.comic.lines import lettered_lines, transcribe
 from emanata.comic.pages import open_pages
 from emanata.comic.pairing import Transcripts, lines_on_no_page, transcript_speakers
-from emanata.comic.transcribing import transcribe
 from emanata.script import Panel, Scene
 from tests.comic.lettered import make_balloons
 from tests.comic.test_pages import shade, write_zip

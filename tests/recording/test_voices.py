@@ -15,7 +15,7 @@ from emanata.recording.signals import line_signals
 from emanata.recording.speech import transcription
 from emanata.recording.speech.whisper import Heard, Recognition
 from emanata.recording.voices import campplus, clustering, segmentation
-from emanata.recording.voices.coverage import cover, still_unread
+from emanata.recording.voices.attribution import cover, still_unread
 from emanata.recording.voices.embedding import speaker_model, unit
 from emanata.recording.voices.turns import read_turns
 from emanata.script import Unread

@@ -1,8 +1,7 @@
 """The stages joined. The command and the studio add only arguments and display."""
 
 from emanata.api.describing import describe
-from emanata.api.exporting import Wording, export_script, letter_script
-from emanata.api.importing import import_table
+from emanata.api.exporting import Wording, export_script, import_table, letter_script
 from emanata.api.reading import Sources, feel, read, undo
 from emanata.api.searching import Match, SearchErrors, search
 from emanata.api.summarising import stats

@@ -1,4 +1,4 @@
-"""`export_script` and `letter_script`: from a script to other formats, and to lettered pages."""
+"""`export_script`, `letter_script` and `import_table`: a script into other formats, and a table back."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -16,12 +16,14 @@ from emanata.options import PathLike
 from emanata.progress import track
 from emanata.project import Project, open_script
 from emanata.project.identity import has_changed
+from emanata.project.importing import Imported, import_into
 from emanata.script import Scene, Script
 from emanata.script.languages import language_code
 from emanata.script.storage import script_file
 from emanata.script.titles import place, titled
 
 log = logging.getLogger(__name__)
+
 
 NARROWEST_WRAP = 10
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
@@ -242,3 +244,17 @@ def _usual_art(scenes: list[Scene], language: str | None) -> Art:
         return "relettered"
     log.info("No line was rewritten, so the art is without lettering; --art original keeps it")
     return "clean"
+
+
+def import_table(table: PathLike, into: PathLike, *, language: str | None = None) -> Imported:
+    """Bring an edited CSV export, saved as CSV or XLSX, back into its output folder. `undo` takes it back.
+
+    The cells that a person changed are corrections. With a `language` they are translations, and the
+    original words stay. The result lists what changed, what was not used and which rows matched nothing.
+    """
+    code = None if language is None else language_code(language)
+    project = Project(Path(into).parent if Path(into).is_file() else Path(into))
+    if not project.path.is_file():
+        raise InputError(project.folder, "is not an output folder: it has no script.json")
+    project.check()
+    return import_into(project, Path(table), code)

@@ -1,8 +1,8 @@
-"""Comics to scripts.
+"""Reading comics into scripts.
 
-`reader` takes each of the `pages` through `panels`, `ocr` and `lettering`. `pairing` finds its part of the
-`transcripts`, `alignment` places that on the page, `transcribing` and `lines` make the script's lines, and
-`masking` hides the lettering. `speakers` names lines from the pictures, and `evaluation` scores the whole.
+`reader` takes each page from `pages` through `panels`, `ocr` and `lettering`. `pairing` finds the page's part
+of a transcript, `alignment` places that on the page, `lines` makes the script's lines, and `masking` hides
+the lettering. `speakers` names speakers from the pictures, and `evaluation` scores the result.
 """
 
 from emanata.comic.lettering.book import respell

@@ -11,14 +11,13 @@ from PIL import Image
 from emanata.comic import masking
 from emanata.comic.lettering import Balloon, find_balloons, language_of
 from emanata.comic.lettering.legibility import turns_to_upright
-from emanata.comic.lines import lettered_lines
+from emanata.comic.lines import lettered_lines, transcribe
 from emanata.comic.ocr import Recogniser, Row, find_layout, read_blocks, recogniser_for
 from emanata.comic.ocr.recognisers import how_to_get
 from emanata.comic.pages import Page, fitting_name, open_pages
 from emanata.comic.pairing import Transcripts, independent_pages, possible_transcripts
 from emanata.comic.panels import find_panels
-from emanata.comic.transcribing import transcribe
-from emanata.comic.transcripts.languages import language_named
+from emanata.comic.transcripts.finding import language_named
 from emanata.comic.view import View, across_cuts, turned
 from emanata.errors import InputError
 from emanata.files import atomic

@@ -8,8 +8,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from emanata.corpus.build import Corpus
-from emanata.corpus.splits import SPLITS
+from emanata.corpus.build import SPLITS, Corpus
 from emanata.corpus.statistics import by_comic, summary, tables
 from emanata.errors import InputError
 from emanata.files import read_text, write_text

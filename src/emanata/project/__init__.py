@@ -1,12 +1,13 @@
 """An output folder. The commands, the Python API and the studio open, change and save one only through here.
 
-- `folder` is the way in, and holds the lock. A script is held as an `edition`, and `history` keeps ours.
-- `edits` and `marks` find what a person has changed, and `migration` makes up for version 1's gaps.
-- `changes` are the studio's edits, which a `draft` carries out. `cutting` splits, joins and retimes lines.
-- `merge` joins a run's result to what is held. `identity` says which scene is which and `places` which line,
-  both through `pairing`. `lines` decides which lines stay, `fields` whose values, and `voices` their labels.
+- `folder` is the entry point, and holds the lock. An `edition` is one state of the script, and `history`
+  keeps the earlier ones.
+- `edits` and `marks` find what a person has changed, and `migration` fills in what version 1 did not record.
+- `changes` are the studio's edits, which `draft` applies. `cutting` splits, joins and retimes lines.
+- `merge` combines a run's result with the saved script. `identity` matches scenes and `lines` matches lines,
+  both through `pairing`. `fields` chooses each value, and `voices` numbers the unnamed speakers.
 - `importing` brings an edited table back.
-- `pictures` puts cleaned pages in place, and `account` tells what happened.
+- `pictures` puts cleaned pages in place, and `account` logs the summary of a run.
 """
 
 from emanata.project.folder import Project, open_script

@@ -10,8 +10,8 @@ from emanata.comic.masking import regions_by_line
 from emanata.errors import EmanataError
 from emanata.export.lettering.blocks import bounds
 from emanata.project.changes import Change, setting
+from emanata.project.lines import likeness, overlap
 from emanata.project.marks import add_marks, trace
-from emanata.project.places import likeness, overlap
 from emanata.script import Box, Face, Line, Scene, Word
 
 Values = dict[str, Any]

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from emanata.project import lines, marks, voices
-from emanata.project.lines import Versions
+from emanata.project.lines import Versions, likeness, moved, overlap
 from emanata.project.marks import ALL, LINE_FIELDS, SCENE_FIELDS, owned, said, trace
 from emanata.project.migration import mark_against
-from emanata.project.places import likeness, moved, overlap
 from emanata.script import NARRATOR, Line, Panel, Scene
 
 Part = TypeVar("Part", Line, Scene)

@@ -12,9 +12,9 @@ from rapidfuzz import fuzz, process
 
 from emanata import cache
 from emanata.comic.pages import load_page
+from emanata.project.lines import likeness, moved, pair_traces
 from emanata.project.marks import trace, was_read
 from emanata.project.pairing import Pairs, pair_best, pair_equal, pair_in_context
-from emanata.project.places import likeness, moved, pair_traces
 from emanata.script import Box, Scene
 from emanata.script.text import fold
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from emanata import cache
 from emanata.errors import InputError
 from emanata.project.edition import Edition
+from emanata.project.lines import overlap, pair_lines
 from emanata.project.marks import ALL, add_marks, keep_trace, trace
-from emanata.project.places import overlap, pair_lines
 from emanata.script import Scene, Script, storage
 from emanata.script.names import is_unnamed
 from emanata.script.text import fold

@@ -1,15 +1,14 @@
-"""Video and audio to script: who speaks, what they say, and how their face moves.
+"""Reading video and audio into scripts: who speaks, what they say, and how their face moves.
 
-`reading` decodes the `media` and takes its `panels` and `faces` from the `footage`. `wording` takes its lines
-from `speech`, or from the `subtitles` and `transcripts` that `pairing` finds, and `voices` gives them
-their speakers. A `table` lists utterances that are already cut. `signals` is what the emotion model sees, and
+`reading` is the entry point. `media` decodes a file, and `footage` finds its `shots` and `faces`. `wording`
+takes the lines from `speech`, or from the `subtitles` and `transcripts` that `pairing` finds, and `voices`
+gives them speakers. `table` reads lists of clips. `signals` gives the emotion model its inputs, and
 `evaluation` scores who speaks when.
 """
 
 from emanata.recording.options import RecordingOptions
 from emanata.recording.pairing import TRANSCRIPT_SUFFIXES
-from emanata.recording.reading import is_recording, read_recording, transcript_files
-from emanata.recording.silent import add_silent_face_lines
+from emanata.recording.reading import add_silent_face_lines, is_recording, read_recording, transcript_files
 from emanata.recording.voices.naming import name_voices
 
 __all__ = [

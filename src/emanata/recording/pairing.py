@@ -10,7 +10,7 @@ from pathlib import Path
 
 from emanata.errors import InputError
 from emanata.recording import media, subtitles
-from emanata.recording.subtitles.embedded import SubtitleTrack
+from emanata.recording.subtitles.formats import SubtitleTrack
 from emanata.recording.voices.turns import TURN_SUFFIXES
 from emanata.script import transcripts
 from emanata.script.languages import is_region, language_of

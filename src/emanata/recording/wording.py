@@ -9,9 +9,9 @@ from emanata.recording.options import RecordingOptions
 from emanata.recording.pairing import Supplied, supplied_files, supplied_track
 from emanata.recording.speech.lines import transcribed_lines
 from emanata.recording.speech.transcription import Transcriber
-from emanata.recording.subtitles.embedded import subtitle_tracks, track_cues
+from emanata.recording.subtitles.formats import subtitle_tracks, track_cues
 from emanata.recording.transcripts import Speech, align, has_name_rows, read_speeches
-from emanata.recording.voices.coverage import still_unread
+from emanata.recording.voices.attribution import still_unread
 from emanata.recording.voices.listening import Listener
 from emanata.recording.voices.naming import name_untagged
 from emanata.recording.voices.turns import TURN_SUFFIXES, SpeakerTurn, read_turns, turn_lines

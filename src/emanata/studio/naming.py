@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from emanata.batch.sources import TRANSCRIPTS
 from emanata.comic import pages
-from emanata.comic.transcripts.languages import language_named
+from emanata.comic.transcripts.finding import language_named
 from emanata.recording import media
 from emanata.script.names import unique
 

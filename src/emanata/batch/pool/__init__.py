@@ -1,16 +1,23 @@
-"""Jobs on worker processes, here or on a Ray cluster. One that crashes or hangs costs only itself."""
+"""Jobs on worker processes, here or on a Ray cluster.
 
+A job whose worker dies is tried again, and one that stops reporting is given up. Neither affects the others.
+"""
+
+import logging
 import multiprocessing
 import os
-from collections.abc import Iterator, Sequence
+import time
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from emanata.batch.pool.job import Crew, Job, attempt
+from tqdm import tqdm
+
+from emanata.batch.pool.job import Crew, Died, Done, Event, Job, Step, attempt
 from emanata.batch.pool.local import LocalCrew
-from emanata.batch.pool.watch import Watch
-from emanata.errors import EmanataError
+from emanata.errors import EmanataError, InputError
 from emanata.pretrained.threads import thread_count
 from emanata.progress import track
 
@@ -18,6 +25,8 @@ __all__ = ["Job", "Pool", "PoolOptions", "attempt"]
 
 TIMEOUT = 600.0
 WORKER_BYTES = 2**30  # a worker with the default models for pages, speech and faces
+
+_TICK = 0.5  # seconds
 
 
 @dataclass(frozen=True)
@@ -88,3 +97,101 @@ def _local_crew(workers: int | None, most_jobs: int | None) -> LocalCrew | None:
     size = workers or max(1, min(cores, psutil.virtual_memory().available // WORKER_BYTES))
     size = min(size, most_jobs or size)
     return LocalCrew(size, threads=max(1, min(cores // size, thread_count())))
+
+
+@dataclass
+class _Running:
+    silence: float = 0.0
+    has_begun: bool = False
+    bar: tqdm | None = None
+
+
+class Watch:
+    def __init__(self, crew: Crew, jobs: Sequence[Job], timeout: float, said: set[str]) -> None:
+        """`said` holds the messages shown so far, as each worker would repeat a warning meant once."""
+        self._crew, self._jobs, self._timeout, self._said = crew, jobs, timeout, said
+        self._waiting = deque(range(len(jobs)))
+        self._running: dict[int, _Running] = {}
+        self._deaths: dict[int, list[bool]] = {}
+
+    def results(self, bar: tqdm) -> Generator[tuple[int, Any], None, None]:
+        """Each job's number and result, as they finish."""
+        try:
+            while self._waiting or self._running:
+                self._hand_out()
+                began = time.monotonic()
+                events = list(self._crew.events(_TICK))
+                # Capped, so that time spent suspended, or asleep with the lid shut, is nobody's silence.
+                waited = min(time.monotonic() - began, 2 * _TICK)
+                for running in self._running.values():
+                    running.silence += waited
+                for number, event in events:
+                    yield from self._hear(number, event)
+                yield from self._give_up_silent()
+                if not any(running.bar is not None for running in self._running.values()):
+                    bar.update(0)  # a listener's chance to cancel
+        finally:
+            for number in list(self._running):
+                self._forget(number)
+
+    def _hand_out(self) -> None:
+        while self._waiting and len(self._running) < self._crew.size:
+            number = self._waiting.popleft()
+            self._running[number] = _Running()
+            self._crew.start(number, self._jobs[number])
+
+    def _hear(self, number: int, event: Event) -> Iterator[tuple[int, Any]]:
+        running = self._running[number]
+        match event:
+            case Step():
+                running.silence, running.has_begun = 0.0, True
+                _show(running, event)
+            case logging.LogRecord():
+                self._repeat(event)
+            case Done():
+                self._forget(number)
+                if event.fatal:
+                    raise event.fatal
+                yield number, event.result
+            case Died():
+                self._forget(number)
+                deaths = self._deaths.setdefault(number, [])
+                deaths.append(running.has_begun)
+                if len(deaths) < self._crew.attempts:
+                    self._waiting.appendleft(number)
+                elif any(deaths):
+                    yield (
+                        number,
+                        InputError(self._jobs[number].where, f"it crashed its worker ({event.cause})"),
+                    )
+                else:
+                    raise EmanataError(f"the workers do not start ({event.cause}); --workers 0 needs none")
+
+    def _give_up_silent(self) -> Iterator[tuple[int, InputError]]:
+        for number, running in list(self._running.items()):
+            limit = self._timeout if running.has_begun else self._crew.longest_start
+            if running.silence > limit:
+                self._crew.abandon(number)
+                self._forget(number)
+                cause = f"given up after {limit:g} s without progress; --timeout allows more"
+                yield number, InputError(self._jobs[number].where, cause)
+
+    def _repeat(self, record: logging.LogRecord) -> None:
+        logger = logging.getLogger(record.name)
+        if logger.isEnabledFor(record.levelno) and record.msg not in self._said:
+            self._said.add(record.msg)
+            logger.handle(record)
+
+    def _forget(self, number: int) -> None:
+        if (bar := self._running.pop(number).bar) is not None:
+            bar.close()
+
+
+def _show(running: _Running, step: Step) -> None:
+    if not step.label:
+        return
+    if running.bar is None or running.bar.desc != step.label:
+        if running.bar is not None:
+            running.bar.close()
+        running.bar = track(None, step.label, step.total)
+    running.bar.update(step.done - running.bar.n)

@@ -1,18 +1,100 @@
-"""Placing a transcript's utterances on a page: each in its panel, with the box of its lettering."""
+"""Placing a transcript's utterances on a page: each in its panel, with the box of its lettering.
+
+Utterances are matched to rows, not balloons. So one can run over several balloons, a balloon can hold
+several, and a mistake in grouping the rows costs nothing.
+"""
 
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
-from emanata.comic.alignment.book import BookTranscript
 from emanata.comic.alignment.doubts import likeness, settled_described
-from emanata.comic.alignment.matching import Match, match_rows
 from emanata.comic.alignment.monotonic import monotonic_panels
 from emanata.comic.lettering import Balloon
 from emanata.comic.ocr import Row
 from emanata.comic.transcripts import Utterance, spelling
 
+_SURE, _LIKELY, _FAINT = 0.75, 0.6, 0.34
+_CUT = 1.5  # what it costs, in letters, to start or end in the middle of a balloon
+
 __all__ = ["BookTranscript", "Placed", "align", "align_described", "page_spelling"]
+
+_MOST_MISSED = 2
+_AHEAD = 400
+
+
+@dataclass(frozen=True)
+class Match:
+    utterance: int
+    start: int
+    end: int
+    """The rows are `start:end`."""
+    similarity: float
+    gain: float
+
+
+def match_rows(utterances: list[str], rows: list[str], starts: set[int]) -> dict[int, Match]:
+    """The run of rows for each utterance that has one. `starts` are the rows that begin a balloon."""
+    candidates = [
+        match for index, text in enumerate(utterances) for match in _runs(index, text, rows, starts)
+    ]
+    matches = _in_order(
+        [match for match in candidates if match.similarity >= _SURE], len(utterances), len(rows)
+    )
+    # Our reading order may be wrong, or the transcript's: a good match counts wherever it stands.
+    for match in sorted(candidates, key=lambda match: -match.gain):
+        if match.similarity >= _LIKELY and match.gain > 0 and _is_free(match, matches):
+            matches[match.utterance] = match
+    faint = [match for match in candidates if _is_free(match, matches) and _keeps_order(match, matches)]
+    return matches | _in_order(faint, len(utterances), len(rows))
+
+
+def _runs(index: int, text: str, rows: list[str], starts: set[int]) -> list[Match]:
+    matches = []
+    for start in range(len(rows)):
+        run = ""
+        for end in range(start + 1, len(rows) + 1):
+            run += rows[end - 1]
+            if len(run) > 1.6 * len(text) + 4:
+                break
+            similarity = Levenshtein.normalized_similarity(text, run, score_cutoff=_FAINT)
+            cuts = (start not in starts) + (end not in starts and end < len(rows))
+            # Unrelated texts share a third of their letters, so only whole balloons may match faintly.
+            if similarity >= (_LIKELY if cuts else _FAINT if len(text) < 12 else 0.45):
+                gain = (similarity - 0.3) * (len(text) + 3) - _CUT * cuts
+                matches.append(Match(index, start, end, similarity, gain))
+    return matches
+
+
+def _in_order(candidates: list[Match], utterances: int, rows: int) -> dict[int, Match]:
+    """The matches with the greatest total gain in which later utterances have later rows."""
+    ending: dict[tuple[int, int], list[Match]] = {}
+    for match in candidates:
+        ending.setdefault((match.utterance, match.end), []).append(match)
+    best: list[tuple[float, tuple[Match, ...]]] = [(0.0, ())] * (rows + 1)
+    for utterance in range(utterances):
+        before, best = best, best[:1]
+        for end in range(1, rows + 1):
+            options = [best[-1], before[end]]
+            for match in ending.get((utterance, end), []):
+                total, chosen = before[match.start]
+                options.append((total + match.gain, (*chosen, match)))
+            best.append(max(options, key=lambda option: option[0]))
+    return {match.utterance: match for match in best[-1][1]}
+
+
+def _is_free(match: Match, matches: dict[int, Match]) -> bool:
+    taken = any(other.start < match.end and match.start < other.end for other in matches.values())
+    return not taken and match.utterance not in matches
+
+
+def _keeps_order(match: Match, matches: dict[int, Match]) -> bool:
+    before = max((index for index in matches if index < match.utterance), default=None)
+    after = min((index for index in matches if index > match.utterance), default=None)
+    return (before is None or matches[before].end <= match.start) and (
+        after is None or match.end <= matches[after].start
+    )
 
 
 @dataclass
@@ -131,3 +213,62 @@ def _interleaved(placed: list[Placed], others: list[Balloon], rows: list[Row]) -
         )
         result.insert(next(later, len(result)), Placed(None, [balloon], balloon.panel))
     return result
+
+
+@dataclass
+class BookTranscript:
+    utterances: list[Utterance]
+    next: int = 0
+    """The first utterance that no page has taken."""
+
+    def take(self, page: str, is_last: bool) -> list[Utterance]:
+        """The stretch that best matches a page's lettering, with the few lines beside it that OCR missed."""
+        everything = len(self.utterances)
+        start, end, gain = self._best(page, self.next, min(everything, self.next + _AHEAD))
+        if gain < 0.3 * len(page):  # the pages may be out of step with the transcript
+            start, end, gain = max(
+                (start, end, gain), self._best(page, 0, everything), key=lambda best: best[2]
+            )
+        if gain <= 0.15 * len(page):
+            return []
+        if self.utterances[-1].section:
+            sections = {utterance.section for utterance in self.utterances[start:end]}
+            within = [index for index, one in enumerate(self.utterances) if one.section in sections]
+            later = [index for index in within if index >= end and not self.utterances[index].bare]
+            start = max(within[0], min(start, self.next))
+            end = later[_MOST_MISSED] if len(later) > _MOST_MISSED else within[-1] + 1
+        elif start > self.next and self._is_slight(self.next, start, gain):
+            start = self.next
+        if is_last and not self.utterances[-1].section and self._is_slight(end, everything, gain):
+            end = everything
+        while start > self.next and self._introduces(start - 1):
+            start -= 1
+        self.next = end
+        return self.utterances[start:end]
+
+    def _introduces(self, index: int) -> bool:
+        one, following = self.utterances[index : index + 2]
+        return one.bare and one.section == following.section
+
+    def _is_slight(self, start: int, end: int, gain: float) -> bool:
+        lengths = [len(spelling(one.text)) for one in self.utterances[start:end] if not one.bare]
+        return len(lengths) <= _MOST_MISSED and sum(lengths) < max(20, gain / 2)
+
+    def _best(self, page: str, first: int, last: int) -> tuple[int, int, float]:
+        """The stretch in which lettered utterances most outweigh the others; the earliest of equals."""
+        best, start, total = (first, first, 0.0), first, 0.0
+        for index in range(first, last):
+            utterance = self.utterances[index]
+            if utterance.describes:
+                continue
+            text = spelling(utterance.text)
+            if total <= 0:
+                start, total = index, 0.0
+            similarity = likeness(text, page)
+            if similarity >= (0.75 if len(text) > 12 else 0.85):
+                total += len(text) * similarity
+            elif not utterance.bare:
+                total -= len(text) / 2 + 3
+            if total > best[2] and total <= 1.1 * len(page):
+                best = (start, index + 1, total)
+        return best

@@ -3,6 +3,8 @@
 A recogniser reads a writing system that it does not know as a few doubtful letters of one that it does.
 """
 
+import math
+
 import numpy as np
 
 from emanata.comic.lettering.balloon import Balloon
@@ -11,6 +13,9 @@ from emanata.comic.ocr import Recogniser, Row
 
 _PAGE, _BLOCK = 0.8, 0.5  # the least legibility of a page's speech, and of one block on a legible page
 _CLEAR = 0.7
+
+_WEIGHTS = (0.22, -1.21, -0.5, -1.38)
+"""A logistic regression on `signs_of_error`, fitted by `recipes/lettering_confidence.py`."""
 
 
 def legibility(rows: list[Row]) -> float:
@@ -80,3 +85,19 @@ def turns_to_upright(image: np.ndarray, rows: list[Row], recogniser: Recogniser)
             best, turns = other, turns + 2
     columns = down and is_east_asian("".join(row.text for row in best))
     return turns if legibility(best) > _PAGE and not columns else 0
+
+
+def confidence(balloon: Balloon) -> float:
+    return 1 / (1 + math.exp(-np.dot(_WEIGHTS, signs_of_error(balloon))))
+
+
+def signs_of_error(balloon: Balloon) -> list[float]:
+    letters = [letter for row in balloon.rows for letter in row.letters]
+    doubts = [1 - letter.chance for letter in letters if letter.text.isalnum()] or [1 - balloon.confidence]
+    unlisted = sum(word not in balloon.words for word in words_of(balloon.text)) if balloon.words else 0
+    return [
+        1,
+        math.log(0.01 + sum(doubts)),
+        math.log(0.01 + max(doubts)),
+        math.log1p(unlisted),
+    ]

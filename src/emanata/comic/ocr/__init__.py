@@ -1,7 +1,7 @@
-"""From a page's pixels to its rows of text.
+"""Finding and recognising the rows of text on a page.
 
-Our own network gives `maps` of the page. `tracing` and `outlines` turn them into its `layout`: blocks of
-rows, with their balloons and tails. One of the `recognisers` then reads each row.
+`maps` runs our text detection network. `tracing` finds rows in its output, and `layout` groups them into
+blocks with their balloons and tails. `recognisers` chooses between `paddle` and `tesseract` to read each row.
 """
 
 from dataclasses import replace

@@ -1,10 +1,11 @@
-"""Find a page's panels and put them in reading order.
+"""Finding a page's panels and putting them in reading order.
 
-`detector` runs the network, `votes` and `mending` make boxes, `tiles` handles long and crowded pages,
-`ruled` and `snap` fit the boxes to the page's lines, and `order` and `spreads` rank them. Only `tuning` and
-what it imports need torch.
+`detector` runs the network, `votes` turns its output into boxes, and `mending` and `snap` repair them.
+`tiles` handles long and crowded pages, and `spreads` two facing pages. The order goes by tiers from the top,
+then across each tier. Only `tuning` and what it imports need torch.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +13,7 @@ import numpy as np
 
 from emanata.comic.panels.detector import detect
 from emanata.comic.panels.grid import CELL, input_size
-from emanata.comic.panels.order import reading_order
-from emanata.comic.panels.ruled import along_rules
+from emanata.comic.panels.mending import along_rules
 from emanata.comic.panels.snap import snapped
 from emanata.comic.panels.spreads import facing_pages
 from emanata.comic.panels.tiles import by_tiers, in_windows, windows
@@ -28,6 +28,18 @@ _WEBTOON_SCALE, _FIRST_WINDOW_SCALE, _CLOSEST = 0.72, 1.3, 2.5
 # A panel's shorter side in the network's pixels. Between small panels, or very many, thin borders are lost.
 _SMALL_PANEL, _USUAL_PANEL = 80, 105
 _SEVERAL, _CROWD = 5, 14
+
+_ACROSS, _DOWN = 0, 1
+# The cuts to try, each with how much of a panel's side is ignored while looking for a clear line. Readers
+# follow tiers even when they are a little staggered, so those come before the cleanest column. Slanted and
+# overlapping panels only come apart once their boxes have shrunk further.
+_CUTS = (
+    (_DOWN, 0.04),
+    (_DOWN, 0.15),
+    (_ACROSS, 0.04),
+    (_ACROSS, 0.15),
+    *((axis, shrink) for shrink in (0.25, 0.33, 0.42) for axis in (_DOWN, _ACROSS)),
+)
 
 
 def find_panels(image: np.ndarray, *, rtl: bool = False, model: Path | None = None) -> list[Panel]:
@@ -74,3 +86,37 @@ def _ordered(boxes: list[Box], width: int, height: int, rtl: bool) -> list[int]:
         for page in (pages[::-1] if rtl else pages)
         for place in reading_order([boxes[index] for index in page], rtl=rtl)
     ]
+
+
+def reading_order(boxes: Sequence[Box], *, rtl: bool = False) -> list[int]:
+    """Indices into `boxes`, in the order that a reader meets them."""
+    if rtl:
+        boxes = [(-x1, y0, -x0, y1) for x0, y0, x1, y1 in boxes]
+    return _order(boxes, list(range(len(boxes))))
+
+
+def _order(boxes: Sequence[Box], group: list[int]) -> list[int]:
+    if len(group) < 2:
+        return group
+    for axis, shrink in _CUTS:
+        first, rest = _first_cut(boxes, group, axis, shrink)
+        if rest:
+            return _order(boxes, first) + _order(boxes, rest)
+    first = [min(group, key=lambda index: boxes[index][0] + boxes[index][1])]
+    return first + _order(boxes, [index for index in group if index not in first])
+
+
+def _first_cut(
+    boxes: Sequence[Box], group: list[int], axis: int, shrink: float
+) -> tuple[list[int], list[int]]:
+    spans: list[tuple[float, float, int]] = []
+    for index in group:
+        low, high = boxes[index][axis], boxes[index][axis + 2]
+        spans.append((low + shrink * (high - low), high - shrink * (high - low), index))
+    spans.sort()
+    ranked, reach = [index for _, _, index in spans], spans[0][1]
+    for count, (start, end, _) in enumerate(spans):
+        if count and start >= reach:
+            return ranked[:count], ranked[count:]
+        reach = max(reach, end)
+    return ranked, []

@@ -1,8 +1,8 @@
 """Naming the speaker of each balloon from the pictures.
 
-`survey` looks at a page once: `balloons`, their `tails`, and the `figures` that those point at. `book`
-lists the lines of all pages. `recognition` or `clusters` names the figures, and `weighing` joins that to
-the other `clues`. Importing this package loads none of them.
+`survey` analyses a page once: its `balloons`, their `tails`, and the `figures` that those point at. `book`
+lists the lines of all pages. `recognition` learns the figures' names from examples, `clues` weighs that with
+the other evidence, and `naming` writes the result. Importing this package loads none of them.
 """
 
 from collections.abc import Sequence

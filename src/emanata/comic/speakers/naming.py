@@ -1,22 +1,34 @@
 """The steps of naming a book's speakers, and what is written into its lines."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations, count, groupby
 
 import numpy as np
 
 from emanata.comic.speakers.book import Book, Turn, gather, given_name, is_open, spoken, teaches
-from emanata.comic.speakers.clusters import find_characters
-from emanata.comic.speakers.talking import favour_talkers
-from emanata.comic.speakers.weighing import chances
+from emanata.comic.speakers.clues import chances
 from emanata.script import NARRATOR, Cast, Line, Scene
+from emanata.script.cast import resolve
 
 log = logging.getLogger(__name__)
+
 
 _CAPTION = 0.8  # some artists draw speech in boxes too
 _SURE = 0.9
 _GUESS = 0.5  # the weight of a figure's place in a cluster, against a person's word
+
+_MOST_FIGURES = 800  # an even sample is grouped, and the rest are recognised from it
+_LEAST_LIKENESS = 0.0
+_SETTING = 0.03  # how much is left of the direction in which panels differ most
+_APART = 2.0  # how much two figures in one panel count against their being one character
+_FEWEST_PANELS = 12  # with fewer, what they share is mostly their cast
+_NUMBERED = re.compile(r"Character \d+")
+
+_WITHOUT_TAIL, _WITH_TAIL = 6.0, 3.0  # how far that look moves a line from one figure to another
+_MERELY_NEAR = 0.3  # the weight of a figure for each line beside it that has no tail
 
 
 def name_lines(
@@ -103,3 +115,103 @@ def _write(turn: Turn, book: Book, name: str | None, chance: float, threshold: f
     for field, value in fields.items():
         if field not in line.corrected:
             setattr(line, field, value)
+
+
+def find_characters(book: Book, cast: Cast) -> dict[int, str]:
+    """A name for each of some clearly seen figures: a known one, or `Character 1` for the first to speak."""
+    seen = list(dict.fromkeys(turn.figure for turn in book.turns if turn.figure is not None))
+    known = [(turn.figure, turn.name) for turn in book.turns if turn.name and turn.figure is not None]
+    known += book.portraits.items()
+    figures = sorted(
+        {*seen[:: 1 + len(seen) // _MOST_FIGURES], *(figure for figure, _ in known[:_MOST_FIGURES])}
+    )
+    groups = _grouped(figures, book)
+    least = 1 if len(figures) < 12 else 2 + len(figures) // 60
+    names = _inherited(groups, known)
+    numbers = (f"Character {number}" for number in count(1))
+    for index, group in enumerate(groups):
+        if index in names or len(group) >= least:
+            name = next(numbers)  # a named group uses up its number, so that a rename shifts no others
+            names.setdefault(index, resolve(name, cast) or name)
+    return {figure: name for index, name in names.items() for figure in groups[index]}
+
+
+def _without_setting(book: Book) -> np.ndarray:
+    """Looks with less of what a panel's figures share, such as its light, background and way of drawing."""
+    looks = book.looks.astype(float)
+    shared = np.array([looks[panel].mean(0) for panel in book.panels if len(panel) > 1])
+    if len(shared) >= _FEWEST_PANELS:
+        scatter = shared.T @ shared
+        damping = _SETTING * np.linalg.norm(shared, 2) ** 2 + 1e-9
+        looks = np.linalg.solve(scatter / damping + np.eye(len(scatter)), looks.T).T
+    return looks / (np.linalg.norm(looks, axis=1, keepdims=True) + 1e-9)
+
+
+def _grouped(figures: list[int], book: Book) -> list[list[int]]:
+    """Average linkage, held back by figures that speak in the same panel."""
+    looks = _without_setting(book)[figures]
+    likeness = looks @ looks.T
+    meetings = np.zeros_like(likeness)
+    place = {figure: index for index, figure in enumerate(figures)}
+    for _, turns in groupby(book.turns, lambda turn: (turn.page, turn.line.panel)):
+        for one, other in combinations({place[turn.figure] for turn in turns if turn.figure in place}, 2):
+            meetings[one, other] = meetings[other, one] = 1
+    groups = [[figure] for figure in figures]
+    sizes = np.ones(len(figures))
+    np.fill_diagonal(likeness, -np.inf)
+    for _ in figures[1:]:
+        scores = likeness / np.outer(sizes, sizes) - _APART * meetings / np.minimum.outer(sizes, sizes)
+        kept, gone = sorted(np.unravel_index(scores.argmax(), scores.shape))
+        if scores[kept, gone] < _LEAST_LIKENESS:
+            break
+        for sums in (likeness, meetings):
+            sums[kept] += sums[gone]
+            sums[:, kept] = sums[kept]
+        likeness[gone] = likeness[:, gone] = likeness[kept, kept] = -np.inf
+        sizes[kept] += sizes[gone]
+        groups[kept], groups[gone] = groups[kept] + groups[gone], []
+    return [group for group in groups if group]
+
+
+def _inherited(groups: list[list[int]], known: list[tuple[int, str]]) -> dict[int, str]:
+    """A group takes the name that people gave its figures, unless that name is mostly another group's."""
+    group_of = {figure: index for index, group in enumerate(groups) for figure in group}
+    tally = Counter((group_of[figure], name) for figure, name in known if figure in group_of)
+    names: dict[int, str] = {}
+    best: dict[str, int] = {}
+    for (index, name), times in tally.most_common():
+        # Moving a line from one numbered character to another renames neither.
+        if not _NUMBERED.fullmatch(name) and 2 * times >= best.setdefault(name, times):
+            names.setdefault(index, name)
+    return names
+
+
+def favour_talkers(book: Book) -> None:
+    """Move each line's links towards the figures that look as if they were talking."""
+    talking = _talking(book)
+    for turn in book.turns:
+        if turn.links:
+            figures, chances = list(turn.links), np.array(list(turn.links.values()))
+            moved = chances * np.exp((_WITH_TAIL if turn.seen.has_tail else _WITHOUT_TAIL) * talking[figures])
+            moved *= chances.sum() / (moved.sum() + 1e-12)
+            turn.links = dict(zip(figures, moved.tolist(), strict=True))
+
+
+def _talking(book: Book) -> np.ndarray:
+    """Ridge regression from a figure's look to whether it speaks, both taken against its panel's mean."""
+    looks, speaks = book.looks[: len(book.figures)].astype(float), np.zeros(len(book.figures))
+    weights = np.array([figure.presence for figure in book.figures]) + 1e-6
+    for turn in book.turns:
+        speaks[list(turn.links)] += list(turn.links.values())
+        weights[list(turn.links)] *= 1 if turn.seen.has_tail else _MERELY_NEAR
+    speaks = speaks.clip(max=1)
+    for panel in book.panels:
+        for values in looks, speaks:
+            values[panel] -= np.average(values[panel], axis=0, weights=weights[panel])
+    weighted = looks.T * weights
+    solved = np.linalg.solve(weighted @ looks + np.eye(looks.shape[1]), weighted)
+    talking = looks @ (solved @ speaks)
+    for panel in book.panels:  # each panel is judged by what the others teach
+        own = looks[panel] @ solved[:, panel]
+        talking[panel] = np.linalg.solve(np.eye(len(panel)) - own, talking[panel] - own @ speaks[panel])
+    return talking

@@ -2,13 +2,13 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
 
 from emanata.comic.pages import is_thumbnail
 from emanata.comic.pages.opening import SUFFIXES, may_be_book
-from emanata.comic.transcripts.languages import language_named
 from emanata.errors import InputError
 from emanata.script.transcripts import TRANSCRIPT_SUFFIXES
 
@@ -16,6 +16,15 @@ _MOST_NEIGHBOURS = 500
 _MOST_GUESSES = 50
 _TELLING = re.compile(r"(?<![a-z])(?:(?:tran)?script(?:ion)?s?|dialog(?:ue)?)(?![a-z])", re.IGNORECASE)
 _TAGGED = re.compile(r"(.+?)[ ._-]+\(?([^\W\d_]+(?:[-_][A-Z]{2})?)\)?")
+
+_NAMES = """ar arabic العربية; ca catalan català; cs czech čeština; da danish dansk; de german deutsch deu;
+el greek ελληνικά; en english eng; eo esperanto; es spanish español espanol spa; fa persian فارسی;
+fi finnish suomi; fr french français francais fra fre; he hebrew עברית; hi hindi हिन्दी; hu hungarian magyar;
+id indonesian indonesia; it italian italiano ita; ja japanese 日本語 jp jpn; ko korean 한국어 kor;
+nl dutch nederlands; no norwegian norsk nb; pl polish polski; pt portuguese português portugues;
+ro romanian română; ru russian русский rus; sv swedish svenska; th thai ไทย; tl tagalog filipino;
+tr turkish türkçe; uk ukrainian українська; vi vietnamese; zh chinese 中文 简体中文 繁體中文 cn"""
+_CODES = {name: names[0] for names in map(str.split, _NAMES.split(";")) for name in names}
 
 
 @dataclass(frozen=True)
@@ -214,3 +223,9 @@ def _listed(folder: Path, absolute: Path, changed: int) -> _Folder:
     comics = (file for file in files if file.suffix.lower() in SUFFIXES and not is_thumbnail(file.name))
     languages = [file for file in files if language_named(file.name) and file.is_dir()]
     return _Folder(texts, frozenset(file.stem.casefold() for file in comics), languages)
+
+
+def language_named(name: str) -> str | None:
+    """The ISO 639-1 code, if this is a language's name or code, perhaps with a region."""
+    name = unicodedata.normalize("NFC", name).lower()
+    return _CODES.get(re.sub(r"[-_](?:[a-z]{2}|han[st])$| ?\(.*\)$", "", name))

@@ -1,7 +1,7 @@
 """Lettering lines into their balloons.
 
-`blocks` finds the old lettering and `style` measures it. `room` is the bare paper once it is erased,
-`layout` wraps words to that, and `drawing` inks them. `balloon` and `sites` make room where there is none.
+`blocks` finds the old lettering and `style` measures it. `room` finds the blank area once it is erased,
+`layout` wraps words to that, and `drawing` draws them. `balloon` places a new balloon where there is no room.
 `setting` takes a line through those steps, and `page` holds what the lines of a page share.
 """
 

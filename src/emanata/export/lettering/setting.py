@@ -9,7 +9,7 @@ import numpy as np
 from emanata.comic.lettering.balloon import around
 from emanata.comic.masking import regions_by_line
 from emanata.comic.ocr import unlike
-from emanata.export.lettering import balloon, sites
+from emanata.export.lettering import balloon
 from emanata.export.lettering.balloon import Balloon
 from emanata.export.lettering.blocks import Block, area, bounds, corners, covered, view, widened
 from emanata.export.lettering.drawing import draw_text
@@ -138,7 +138,7 @@ class Setter:
         if not characters_fitting([widest], room, pen, _SMALLEST * height):
             cause = f"“{row_of([widest])[:40]}” is too long for its balloon"
         pen = self.pen(replace(pen.style, height=0.9 * height, flush_left=False, on_art=False))
-        site = sites.at_box(self.scene, room.home, self._page, self.lettering + self._waiting)
+        site = balloon.site_at_box(self.scene, room.home, self._page, self.lettering + self._waiting)
         if not (larger := balloon.place(self.canvas, words, pen, site, self.line.kind == "narration")):
             raise CannotLetter(f"{cause}, and the panel has no room for a larger one")
         balloon.draw_balloon(self.canvas, larger, pen, site, joins=room)
@@ -189,7 +189,7 @@ class Setter:
         pen = self.pen(
             replace(self._style, height=(self.wish.size or 1) * self._style.height, flush_left=False)
         )
-        site, _ = sites.for_line(self.scene, self.line, self._page, self.lettering)
+        site, _ = balloon.site_for_line(self.scene, self.line, self._page, self.lettering)
         if not (new := balloon.place(self.canvas, words, pen, site, boxed=self.line.kind != "speech")):
             raise CannotLetter("its panel has no room for a new balloon; shorten it or choose another panel")
         if self.line.kind == "sound":
@@ -218,7 +218,7 @@ class Setter:
 
     def _draw(self, new: Balloon, pen: Pen) -> Iterator[str]:
         line = self.line.model_copy(update={"box": self.wish.box}) if self.wish.box else self.line
-        site, doubt = sites.for_line(self.scene, line, self._page, self.lettering)
+        site, doubt = balloon.site_for_line(self.scene, line, self._page, self.lettering)
         pen = replace(pen, style=replace(pen.style, on_art=False))
         balloon.draw_balloon(self.canvas, new, pen, site)
         yield from self._ink(new.layout, pen)
@@ -245,7 +245,7 @@ class Setter:
         return replace(pen, style=style if style.on_art else on_paper(style, ground))
 
     def _room(self, old: OldLettering, is_shared: bool = False) -> Room:
-        panel = sites.panel_around(self.scene, bounds(old.block))
+        panel = balloon.panel_around(self.scene, bounds(old.block))
         own = [row for other in self.olds if other is not old and not self.is_moved for row in other.block]
         neighbours = self.neighbours + own if is_shared else []
         fresh = [row for row in self.lettering if row not in self.scene.regions]

@@ -13,8 +13,7 @@ from emanata.export.translation import is_unlike, name_of, untranslated
 from emanata.project.edits import mark_memory_edits
 from emanata.project.folder import Project
 from emanata.project.importing.cells import is_garbled, needs_unicode
-from emanata.project.importing.changes import Changes
-from emanata.project.importing.report import Cell, Imported
+from emanata.project.importing.changes import Cell, Changes, Imported
 from emanata.project.importing.rows import HEADINGS, Index, Row, heading_for, is_export, read_rows
 from emanata.recording.table.columns import listed
 from emanata.recording.table.sheet import WORKBOOKS

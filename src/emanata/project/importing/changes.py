@@ -1,24 +1,25 @@
-"""The cells that a person changed, put into the script.
+"""Putting the cells that a person changed into the script, and reporting what was and was not imported.
 
-A cell counts if it differs both from the script and from what was exported. The row's key says what that
-was. Where the key is gone, or the script has moved on since, the folder's history says what is old.
+A cell counts as changed if it differs both from the script and from what was exported, which the row's key
+records. Where the key is gone, or the script has changed since, the folder's history says what is old.
 """
 
+import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from pydantic import ValidationError
 
 from emanata.export.formats.csv import FIELDS, ORIGINALS, TRANSLATED, Subject
+from emanata.export.translation import name_of, quoted
 from emanata.project.edition import Edition
 from emanata.project.importing.cells import has_become_date, is_same, parsed, restored, unguarded
-from emanata.project.importing.report import Cell, Imported
 from emanata.project.importing.rows import Row
 from emanata.recording.table.cells import decimal_mark
-from emanata.script import Feeling, Line, Panel, Scene, storage
+from emanata.script import Feeling, Line, Panel, Scene, Script, storage
 from emanata.script.cast import resolve
 from emanata.script.table import CORNERS
 from emanata.script.titles import place
@@ -28,6 +29,57 @@ _SOURCE = {theirs: ours for ours, theirs in TRANSLATED.items()}
 _FEELING = {"feeling": "top", "score_sentiment": "sentiment"}
 _CAN_BE_EMPTY = ("speaker", "description")
 _OLDER = "the script had these words or this value before, and has been changed since"
+
+
+@dataclass(frozen=True)
+class Cell:
+    row: str
+    """As the table numbers it, such as `row 7`."""
+    place: str | None = None
+    """The line or panel that the row is about."""
+    column: str | None = None
+    before: str = ""
+    """What the script had."""
+    after: str = ""
+    """What the table has."""
+    remark: str | None = None
+
+    def __str__(self) -> str:
+        where = f"{self.row} ({self.place})" if self.place else self.row
+        what = quoted(self.after, 60) if self.after or self.before else ""
+        what = f"{quoted(self.before, 60)} → {what}" if self.before else what
+        said = " ".join(filter(None, (self.column, what)))
+        return f"{where}: " + "; ".join(filter(None, (said, self.remark)))
+
+
+@dataclass
+class Imported:
+    script: Script
+    language: str | None = None
+    rows: int = 0
+    changed: list[Cell] = dataclasses.field(default_factory=list)
+    left: list[Cell] = dataclasses.field(default_factory=list)
+    """Cells that differ from the script and were not used. Each says why."""
+    unmatched: list[Cell] = dataclasses.field(default_factory=list)
+    """Rows that are about no line or panel of the script."""
+    untranslated: list[str] = dataclasses.field(default_factory=list)
+    """With a language, what the script still lacks in it."""
+
+    def sentences(self) -> list[str]:
+        """The whole report, ending with its totals."""
+        lists: dict[str, Sequence[object]] = {
+            "Changed": self.changed,
+            "Untranslated": self.untranslated,
+            "Not used": self.left,
+            "Matched nothing": self.unmatched,
+        }
+        return [f"{heading}: {one}" for heading, items in lists.items() for one in items] + [self.summary()]
+
+    def summary(self) -> str:
+        counts = [f"{len(self.changed):,} changed", f"{len(self.left):,} not used"]
+        rows = f"{self.rows:,} row{'s' * (self.rows != 1)}, of which {len(self.unmatched):,} matched nothing"
+        rest = f" {len(self.untranslated):,} not in {name_of(self.language)} yet." if self.language else ""
+        return f"Read {rows}. Cells: {', '.join(counts)}.{rest}"
 
 
 class Changes:

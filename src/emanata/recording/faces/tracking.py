@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 
 from emanata.cache import Arrays
-from emanata.recording.faces.detection import Region, detect_faces
-from emanata.recording.faces.mesh import Measurement, measure_face
+from emanata.recording.faces.mesh import Measurement, Region, detect_faces, measure_face
 from emanata.recording.faces.models import FaceModels
 from emanata.recording.shots import change
 

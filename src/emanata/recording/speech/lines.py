@@ -12,9 +12,15 @@ from emanata.recording.options import RecordingOptions
 from emanata.recording.speech.sentences import ends_sentence, join_phrases, split_phrases
 from emanata.recording.speech.transcription import Transcriber
 from emanata.recording.speech.whisper import Heard
-from emanata.recording.voices.attribution import confidence, overlaps, segment_names, shares, word_speakers
+from emanata.recording.voices.attribution import (
+    confidence,
+    cover,
+    overlaps,
+    segment_names,
+    shares,
+    word_speakers,
+)
 from emanata.recording.voices.clustering import Grouping, Voices
-from emanata.recording.voices.coverage import cover
 from emanata.recording.voices.listening import Listener
 from emanata.recording.voices.naming import name_untagged, with_numbers
 from emanata.recording.voices.turns import SpeakerTurn

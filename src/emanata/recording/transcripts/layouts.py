@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from emanata.script import Cast
 from emanata.script.transcripts.parse import parse
-from emanata.script.transcripts.speakers import count_speakers, name_speakers
 from emanata.script.transcripts.turns import ENDED, labels_in
+from emanata.script.transcripts.utterance import count_speakers, name_speakers
 
 _CLOCK = r"\d{1,2}(?::\d{1,2}){1,3}(?:[.,-]\d{1,3})?(?: ?[AP]M)?"
 _SPAN = rf"{_CLOCK}(?:\s*(?:-->|[-–—])\s*{_CLOCK})?"

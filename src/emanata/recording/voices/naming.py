@@ -14,8 +14,8 @@ from emanata.recording.media import Sound, probe
 from emanata.recording.options import RecordingOptions
 from emanata.recording.threads import one_thread_a_call
 from emanata.recording.voices import attribution
+from emanata.recording.voices.attribution import rename_unread
 from emanata.recording.voices.clustering import mass, terms
-from emanata.recording.voices.coverage import rename_unread
 from emanata.recording.voices.embedding import speaker_model
 from emanata.recording.voices.listening import Listener
 from emanata.recording.voices.turns import SpeakerTurn

@@ -9,8 +9,7 @@ from emanata.errors import InputError
 from emanata.script import Cast
 from emanata.script.transcripts.documents import TRANSCRIPT_SUFFIXES, plain_text
 from emanata.script.transcripts.parse import parse, parse_described
-from emanata.script.transcripts.speakers import count_speakers, name_speakers
-from emanata.script.transcripts.utterance import Utterance, spelling
+from emanata.script.transcripts.utterance import Utterance, count_speakers, name_speakers, spelling
 
 __all__ = ["TRANSCRIPT_SUFFIXES", "Utterance", "load_described", "load_transcript", "spelling"]
 

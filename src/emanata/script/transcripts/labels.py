@@ -1,6 +1,7 @@
-"""What stands before a speech: `Ada:`, `2 ADA (cheerful)` on a row of its own, or `Ada - `."""
+"""What starts a row of a transcript: a heading such as `PAGE ONE`, or a speaker's label such as `Ada:`."""
 
 import re
+from dataclasses import dataclass
 
 from emanata.script import LineKind
 from emanata.script.tags import ASIDE, kind_of, without_direction
@@ -28,6 +29,24 @@ _ACTING = re.compile(r"((?:[A-Z]\S+ )?[A-Z]\S+) [a-z]+[^s']s (?:[a-z]+\b|[A-Z])"
 _BOX = r"(?:cap(?:tion)?)"
 _CAPTION_OF = re.compile(rf"{_BOX}(?: ?#?\d+)? ?(?:[/,–—-] ?(.+)|\((.+)\))", re.IGNORECASE)
 _IN_CAPTION = re.compile(rf"[(\[/, ](?:{_BOX}|narrat(?:ing|ion))s?(?: box)?[)\]]?$", re.IGNORECASE)
+
+_SMALL = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+seventeen eighteen nineteen"""
+_NUMBER = (
+    rf"(?:\d+(?:\.\d+|[a-d])?|(?:twenty|thirty|forty|fifty|sixty)(?:[ -](?:{'|'.join(_SMALL.split()[:9])}))?"
+    rf"|{'|'.join(_SMALL.split())})\b"
+)
+_PAGE = r"pages?|pg\.?|planche|seite|p[aá]gina|tavola"
+_PANEL = r"panels?|pnl\.?|frame|case|bild|vi[ñn]eta|vignetta|quadro"
+_ORDINAL = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|next|last|final"
+_HEADING = re.compile(
+    rf"(?P<open>[^\w\"]*|_+)(?:(?:(?P<page>{_PAGE})|{_PANEL})\s*#?{_NUMBER}"
+    rf"(?: ?(?:[-–&]|and|of) ?{_NUMBER}(?=\W*$|[.:( ]+[A-Z(]))?"
+    rf"|(?P<prose>in (?:the (?:{_ORDINAL}) panel|panel {_NUMBER}),?)|(?:{_ORDINAL}) panel\b)"
+    r"(?P<close>(?: ?\([^()]*\))?[\s:.,)\]=*_#–—-]*)",
+    re.IGNORECASE,
+)
+_PANEL_COUNT = re.compile(rf"\W*{_NUMBER} panels?\W*", re.IGNORECASE)
 
 
 def split_label(row: str) -> tuple[str, str] | None:
@@ -91,3 +110,33 @@ def is_cue(row: str) -> bool:
     """Whether a row could be a name alone, as in a screenplay."""
     name = name_in(row)
     return bool(_CUE.fullmatch(name)) and not name[0].islower() and not _SHOT.match(name)
+
+
+@dataclass(frozen=True)
+class Heading:
+    page: bool = False
+    panel: bool = False
+    rest: str = ""
+    """What follows on the same row."""
+
+
+def heading_of(row: str) -> Heading | None:
+    found = _HEADING.match(row)
+    if not found:
+        return None
+    rest = row[found.end() :]
+    if (
+        rest[:1].islower()
+        and not found["close"].strip(" ,")
+        and not found["prose"]
+        and not _HEADING.match(rest)
+    ):
+        # `Panel 2 shows a door` is a heading of a kind; `Page one is missing!` is speech.
+        return Heading(panel=True, rest=row) if rest.startswith(("shows ", "depicts ")) else None
+    if "[" in found["open"] and "]" not in found["close"]:
+        rest = f"[{rest}"
+    if not found["page"]:
+        return Heading(panel=True, rest=rest)
+    if (inner := _HEADING.match(rest)) and not inner["page"]:
+        return Heading(page=True, panel=True, rest=rest[inner.end() :])
+    return Heading(page=True, rest="" if _PANEL_COUNT.fullmatch(rest) else rest)

@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from emanata.script import NARRATOR
 from emanata.script.tags import ASIDE, is_remark, kind_of
-from emanata.script.transcripts.headings import heading_of
-from emanata.script.transcripts.labels import has_manner, name_in, speaker_in
+from emanata.script.transcripts.labels import has_manner, heading_of, name_in, speaker_in
 from emanata.script.transcripts.prose import is_prose, narration, parse_prose, quotations
 from emanata.script.transcripts.subjects import VERB, Subjects
 from emanata.script.transcripts.turns import ENDED, SOUND, Turn, labels_in, turns

@@ -5,8 +5,14 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from emanata.script.tags import ASIDE, kind_of
-from emanata.script.transcripts.headings import heading_of
-from emanata.script.transcripts.labels import is_cue, name_in, speaker_in, split_dashed, split_label
+from emanata.script.transcripts.labels import (
+    heading_of,
+    is_cue,
+    name_in,
+    speaker_in,
+    split_dashed,
+    split_label,
+)
 from emanata.script.transcripts.prose import is_prose
 
 SOUND = re.compile(r"<<([^<>\n]*)>>")
