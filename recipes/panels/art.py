@@ -22,7 +22,7 @@ class Art:
     """Cartoon characters cut from their backgrounds, as (picture, mask)."""
 
 
-def load_art(comics, dice, lettered=True):
+def load_art(comics, rng, lettered=True):
     """Without `lettered`, the panels come from each set's `clean/` pictures."""
     art = Art()
     for name, shrink in ((PAINTED, 0.7), (CARTOON, 0.8), (NEWSPRINT, 1)):
@@ -36,13 +36,13 @@ def load_art(comics, dice, lettered=True):
             art.pages[name].append((page, boxes))
             if name == PAINTED:
                 for panel in _crops(page, boxes):
-                    _add_painted(art, panel, dice)
+                    _add_painted(art, panel, rng)
             elif name == NEWSPRINT:  # its boxes are loose, so borders are cut away
                 art.panels["inked"] += _crops(page, boxes + np.array([14, 14, -14, -14]))
             else:
                 art.panels["flat"] += _crops(page, boxes)
                 for clean in cleaned if number % 4 == 0 else ():
-                    art.figures += _cut_out(dice.choice(_crops(_load(clean, shrink), boxes)))
+                    art.figures += _cut_out(rng.choice(_crops(_load(clean, shrink), boxes)))
     return art
 
 
@@ -54,32 +54,32 @@ def _crops(page, boxes):
     return [page[y0 + 4 : y1 - 4, x0 + 4 : x1 - 4] for x0, y0, x1, y1 in boxes.astype(int)]
 
 
-def _add_painted(art, panel, dice):
+def _add_painted(art, panel, rng):
     art.panels["paint"].append(panel)
     for _ in range(2):
-        grey = cv2.equalizeHist(np.ascontiguousarray(panel[..., dice.randrange(3)])).astype(np.float32) / 255
-        lines = _lines(grey, dice)
-        vivid = np.clip((panel - panel.mean()) * dice.uniform(1, 2.2) + dice.uniform(100, 210), 0, 255)
+        grey = cv2.equalizeHist(np.ascontiguousarray(panel[..., rng.randrange(3)])).astype(np.float32) / 255
+        lines = _lines(grey, rng)
+        vivid = np.clip((panel - panel.mean()) * rng.uniform(1, 2.2) + rng.uniform(100, 210), 0, 255)
         art.panels["inked"].append((vivid * lines[..., None]).astype(np.uint8))
-        art.panels["manga"].append((255 * lines * _tones(grey, dice)).astype(np.uint8))
-    art.panels["line"].append((255 * _lines(grey, dice)).astype(np.uint8))
+        art.panels["manga"].append((255 * lines * _tones(grey, rng)).astype(np.uint8))
+    art.panels["line"].append((255 * _lines(grey, rng)).astype(np.uint8))
 
 
-def _lines(grey, dice):
+def _lines(grey, rng):
     """Pen lines from a difference of Gaussians: 0 on a line, 1 on paper."""
-    sigma = dice.uniform(0.6, 1.3)
+    sigma = rng.uniform(0.6, 1.3)
     ridge = cv2.GaussianBlur(grey, (0, 0), sigma) - cv2.GaussianBlur(grey, (0, 0), sigma * 1.8)
-    return np.clip(1 + (ridge + dice.uniform(0.004, 0.02)) * dice.uniform(20, 60), 0, 1)
+    return np.clip(1 + (ridge + rng.uniform(0.004, 0.02)) * rng.uniform(20, 60), 0, 1)
 
 
-def _tones(grey, dice):
+def _tones(grey, rng):
     """Solid black, one flat tone and much bare paper."""
     smooth = cv2.GaussianBlur(grey, (0, 0), 1.2)
-    if dice.chance(0.3):
+    if rng.chance(0.3):
         smooth = 1 - smooth
-    black = dice.uniform(-0.1, 0.35)
-    white = black + dice.uniform(0.05, 0.45)
-    tone = dice.uniform(0.4, 0.85) if dice.chance(0.6) else (smooth - black) / (white - black)
+    black = rng.uniform(-0.1, 0.35)
+    white = black + rng.uniform(0.05, 0.45)
+    tone = rng.uniform(0.4, 0.85) if rng.chance(0.6) else (smooth - black) / (white - black)
     return np.where(smooth < black, 0.03, np.where(smooth > white, 1, tone))
 
 

@@ -7,7 +7,7 @@ import drawing
 import fonts
 import numpy as np
 import outlines
-from dice import BLACK, WHITE
+from sampling import BLACK, WHITE
 from typeset import Text, choose_hand, louder, typeset
 
 SOUNDS = "bam pow crash boom zzz whoosh krak blam vroom splash tok paf clang thud ring ha aaah grrr bzzt"
@@ -35,54 +35,54 @@ class Block:
 class Letterer:
     """Letters one page in one manner."""
 
-    def __init__(self, canvas, owner, faces, size, style, dice):
-        self.canvas, self.owner, self.faces, self.style, self.dice = canvas, owner, faces, style, dice
-        self.hand = choose_hand(faces, size, dice, upright=style.upright and dice.chance(0.9))
+    def __init__(self, canvas, owner, faces, size, style, rng):
+        self.canvas, self.owner, self.faces, self.style, self.rng = canvas, owner, faces, style, rng
+        self.hand = choose_hand(faces, size, rng, upright=style.upright and rng.chance(0.9))
         self.size = self.hand.size
         self.blocks, self.lettered, self.covered = [], np.zeros_like(owner), np.zeros_like(owner)
-        self.shape = dice.weighted(oval=5, rounded=2, box=1.2, hull=1.5, cloud=1.3)
-        self.margin = dice.scale(0.3, 1.3) * size
-        self.pen = dice.choice([2, 2, 2, 3, 3, 5]) if style.balloon_outline else 0
-        self.bare = dice.chance(0.8 if style.art == "stick" else 0.15)
-        self.clipped = dice.chance(0.55)
-        self.crowded = dice.chance(0.3) and not self.bare
+        self.shape = rng.weighted(oval=5, rounded=2, box=1.2, hull=1.5, cloud=1.3)
+        self.margin = rng.scale(0.3, 1.3) * size
+        self.pen = rng.choice([2, 2, 2, 3, 3, 5]) if style.balloon_outline else 0
+        self.bare = rng.chance(0.8 if style.art == "stick" else 0.15)
+        self.clipped = rng.chance(0.55)
+        self.crowded = rng.chance(0.3) and not self.bare
         """Balloons hug their words and share walls, as in comic books of the 1940s."""
         if self.crowded:
-            self.shape = dice.weighted(hull=3, rounded=1, box=0.5)
-            self.margin, self.pen = dice.uniform(0.25, 0.6) * size, 2
-        self.wiry = dice.chance(0.1)
+            self.shape = rng.weighted(hull=3, rounded=1, box=0.5)
+            self.margin, self.pen = rng.uniform(0.25, 0.6) * size, 2
+        self.wiry = rng.chance(0.1)
         """Tails are single lines."""
-        self.wordy = dice.choice([8, 14, 24, 36])
+        self.wordy = rng.choice([8, 14, 24, 36])
 
     def panel(self, polygon, number):
-        dice = self.dice
+        rng = self.rng
         low, high = polygon.min(axis=0).clip(0), np.minimum(polygon.max(axis=0), self.owner.shape[::-1])
         if (high - low).min() < 5 * self.size:
             return
-        if dice.chance(0.08):
+        if rng.chance(0.08):
             self._title(low, high)
-        if dice.chance(0.12 + 0.6 * self.style.captions):
+        if rng.chance(0.12 + 0.6 * self.style.captions):
             self._caption(low, high, number)
         last = None
-        for _ in range(dice.choice([1, 2, 2, 3, 4])):
+        for _ in range(rng.choice([1, 2, 2, 3, 4])):
             last = self._speech(low, high, number, last) or last
-        if dice.chance(0.35):
+        if rng.chance(0.35):
             self._display(low, high, "sound")
-        if dice.chance(0.25):
+        if rng.chance(0.25):
             self._display(low, high, "sign")
 
     def margins(self, top, bottom):
         """A title above the panels, and a caption or a credit below them."""
-        dice, (height, width) = self.dice, self.owner.shape
+        rng, (height, width) = self.rng, self.owner.shape
         for y0, y1 in ((0, top), (bottom, height)):
             if y1 - y0 < 9:
                 continue
-            told = y1 - y0 > 2 * self.size and dice.chance(0.6 if y0 else 0.2)
-            size = min(60, (y1 - y0) * dice.uniform(0.45, 0.75)) if not y0 else min(0.8 * self.size, 9)
-            hand = self.hand if told else choose_hand(self.faces, max(6, size), dice)
-            words = fonts.words(hand.script, dice.randint(5, 16) if told else dice.randint(1, 4), dice, told)
-            text = typeset(replace(hand, upright=False), words, 0.8 * width / hand.size, dice)
-            corner = self._spot(text, np.array([0, y0]), np.array([width, y1]), 0, (dice.random(), 0.5))
+            told = y1 - y0 > 2 * self.size and rng.chance(0.6 if y0 else 0.2)
+            size = min(60, (y1 - y0) * rng.uniform(0.45, 0.75)) if not y0 else min(0.8 * self.size, 9)
+            hand = self.hand if told else choose_hand(self.faces, max(6, size), rng)
+            words = fonts.words(hand.script, rng.randint(5, 16) if told else rng.randint(1, 4), rng, told)
+            text = typeset(replace(hand, upright=False), words, 0.8 * width / hand.size, rng)
+            corner = self._spot(text, np.array([0, y0]), np.array([width, y1]), 0, (rng.random(), 0.5))
             ink = BLACK if sum(self.style.paper) > 300 else WHITE
             self._add(Block(text, corner, "narration" if told else "sign", ink))
 
@@ -92,7 +92,7 @@ class Letterer:
         for block in self.blocks:
             ink = block.text.ink
             if block.halo:
-                reach = 2 * max(1, round(block.text.size * self.dice.uniform(0.06, 0.16))) + 1
+                reach = 2 * max(1, round(block.text.size * self.rng.uniform(0.06, 0.16))) + 1
                 ink = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
                 _blend(self.canvas, ink, block.corner, block.halo)
             _blend(self.canvas, block.text.ink, block.corner, block.colour)
@@ -100,37 +100,37 @@ class Letterer:
         return mask
 
     def _words(self, hand, room, rounded):
-        dice = self.dice
-        count = dice.choice([1, 1, 2, 3]) if dice.chance(0.27) else dice.randint(3, self.wordy)
+        rng = self.rng
+        count = rng.choice([1, 1, 2, 3]) if rng.chance(0.27) else rng.randint(3, self.wordy)
         count = 1 + count // 2 if hand.upright else count
         room = room[::-1] if hand.upright else room
         count = max(1, min(count, int(room.prod() / hand.size**2 / 24)))
-        words = fonts.words(hand.script, count, dice)
-        if count == 1 and dice.chance(0.25):
-            words, hand = [dice.choice(MARKS)], louder(hand, dice.scale(1, 2.4), dice)
-        elif count < 5 and dice.chance(0.35 if hand.upright else 0.2):
-            hand = louder(hand, dice.scale(1.2, 2.8), dice)
-        width = (count * 4.5 * hand.leading * dice.scale(0.9, 7 - 4.5 * hand.upright)) ** 0.5
-        return typeset(hand, words, min(width, 0.75 * room[0] / hand.size), dice, rounded)
+        words = fonts.words(hand.script, count, rng)
+        if count == 1 and rng.chance(0.25):
+            words, hand = [rng.choice(MARKS)], louder(hand, rng.scale(1, 2.4), rng)
+        elif count < 5 and rng.chance(0.35 if hand.upright else 0.2):
+            hand = louder(hand, rng.scale(1.2, 2.8), rng)
+        width = (count * 4.5 * hand.leading * rng.scale(0.9, 7 - 4.5 * hand.upright)) ** 0.5
+        return typeset(hand, words, min(width, 0.75 * room[0] / hand.size), rng, rounded)
 
     def _spot(self, text, low, high, margin, place=None):
         """A corner for `text` within a box: mostly along its top, and often against a side."""
-        dice, points = self.dice, text.rows.reshape(-1, 2)
-        place = place or (dice.choice([0, 1, dice.random(), dice.random()]), dice.choice([0, dice.random()]))
+        rng, points = self.rng, text.rows.reshape(-1, 2)
+        place = place or (rng.choice([0, 1, rng.random(), rng.random()]), rng.choice([0, rng.random()]))
         spare = high - low - 2 * margin - np.ptp(points, axis=0)
         return np.round(low + margin + spare * place - points.min(axis=0))
 
     def _beside(self, text, other, gap):
         """A corner that brings `text` up against another block, from below or from the side."""
-        dice, points, others = self.dice, text.rows.reshape(-1, 2), other.rows.reshape(-1, 2)
+        rng, points, others = self.rng, text.rows.reshape(-1, 2), other.rows.reshape(-1, 2)
         span, low, high = np.ptp(points, axis=0), others.min(axis=0), others.max(axis=0)
-        if dice.chance(0.3 if self.crowded else 0.55):
-            shift = dice.uniform(-0.6, 0.6) * (high[0] - low[0] + span[0])
+        if rng.chance(0.3 if self.crowded else 0.55):
+            shift = rng.uniform(-0.6, 0.6) * (high[0] - low[0] + span[0])
             place = ((low[0] + high[0] - span[0] + shift) / 2, high[1] + gap)
         else:
             gap += self.size * (0.2 if self.crowded else 0.3 + 0.8 * self.hand.gap)
-            level = dice.choice([0, dice.uniform(-0.3, 1)]) * (high[1] - low[1])
-            place = (dice.choice([high[0] + gap, low[0] - gap - span[0]]), low[1] + level)
+            level = rng.choice([0, rng.uniform(-0.3, 1)]) * (high[1] - low[1])
+            place = (rng.choice([high[0] + gap, low[0] - gap - span[0]]), low[1] + level)
         return np.round(place - points.min(axis=0))
 
     def _add(self, block, number=None, touches=False):
@@ -164,60 +164,60 @@ class Letterer:
         return True
 
     def _colours(self, usual):
-        dice = self.dice
-        if dice.chance(0.05):
-            return dice.choice([BLACK, dice.colour(0.05, 0.4)]), dice.choice([WHITE, dice.colour(0.9)])
-        ink = dice.colour(0.1, 0.7) if dice.chance(0.07) else dice.grey(0, 60)
-        return (dice.colour(0.85) if dice.chance(0.1) else usual), ink
+        rng = self.rng
+        if rng.chance(0.05):
+            return rng.choice([BLACK, rng.colour(0.05, 0.4)]), rng.choice([WHITE, rng.colour(0.9)])
+        ink = rng.colour(0.1, 0.7) if rng.chance(0.07) else rng.grey(0, 60)
+        return (rng.colour(0.85) if rng.chance(0.1) else usual), ink
 
     def _caption(self, low, high, number):
-        dice = self.dice
-        hand = self.hand if dice.chance(0.7) else choose_hand(self.faces, self.size, dice)
-        initial = hand.capitals and dice.chance(0.25)
-        hand = replace(hand, align=dice.choice(["left", "justified", hand.align]), initial=initial)
-        wide = dice.chance(0.45) and not hand.upright
-        margin = self.size * dice.uniform(0.3, 0.9)
+        rng = self.rng
+        hand = self.hand if rng.chance(0.7) else choose_hand(self.faces, self.size, rng)
+        initial = hand.capitals and rng.chance(0.25)
+        hand = replace(hand, align=rng.choice(["left", "justified", hand.align]), initial=initial)
+        wide = rng.chance(0.45) and not hand.upright
+        margin = self.size * rng.uniform(0.3, 0.9)
         if wide:
-            words = fonts.words(hand.script, dice.randint(4, self.wordy + 6), dice)
-            text = typeset(hand, words, 0.92 * (high[0] - low[0] - 2 * margin) / hand.size, dice)
+            words = fonts.words(hand.script, rng.randint(4, self.wordy + 6), rng)
+            text = typeset(hand, words, 0.92 * (high[0] - low[0] - 2 * margin) / hand.size, rng)
         else:
             text = self._words(hand, high - low, False)
-        place = (dice.choice([0, 0, 0, 1, dice.random()]), dice.choice([0, 0, 0, 1, dice.random()]))
-        inset = dice.choice([0, 0, dice.uniform(-0.6, 1) * self.size])
+        place = (rng.choice([0, 0, 0, 1, rng.random()]), rng.choice([0, 0, 0, 1, rng.random()]))
+        inset = rng.choice([0, 0, rng.uniform(-0.6, 1) * self.size])
         fill, ink = self._colours(self.style.caption_fill)
         block = Block(text, self._spot(text, low, high, margin + inset, place), "narration", ink)
-        block.shapes = [outlines.body("box", block.rows, self.size, margin, dice)]
+        block.shapes = [outlines.body("box", block.rows, self.size, margin, rng)]
         if wide:
             block.shapes[0][:, 0] = np.where(
                 block.shapes[0][:, 0] < block.rows[..., 0].mean(), low[0] + inset, high[0] - inset
             )
         if self._add(block, number):
-            self._draw([block], fill, self.pen or 2 * dice.chance(0.7), None)
+            self._draw([block], fill, self.pen or 2 * rng.chance(0.7), None)
 
     def _speech(self, low, high, number, last):
         """A balloon or a chain of them, perhaps hard against the `last` one."""
-        dice, chain = self.dice, []
-        bare = self.bare != dice.chance(0.05)
-        shape = self.shape if dice.chance(0.85) else dice.weighted(oval=1, cloud=1, burst=1.5)
+        rng, chain = self.rng, []
+        bare = self.bare != rng.chance(0.05)
+        shape = self.shape if rng.chance(0.85) else rng.weighted(oval=1, cloud=1, burst=1.5)
         fill, ink = self._colours(WHITE)
-        links = 1 if self.crowded else dice.choice([1, 1, 1, 1, 2, 2, 3])
+        links = 1 if self.crowded else rng.choice([1, 1, 1, 1, 2, 2, 3])
         for link in range(links):
             text = self._words(self.hand, high - low, shape in ("oval", "cloud", "burst") and not bare)
             for _ in range(8):
-                near = chain[-1] if chain else last if dice.chance(0.9 if self.crowded else 0.6) else None
+                near = chain[-1] if chain else last if rng.chance(0.9 if self.crowded else 0.6) else None
                 if near:
                     least = (self.hand.leading - (0.7 if bare else 0.35)) * self.size
-                    gap = least + dice.scale(0.1, 2) * self.size + (0 if chain or bare else self.margin)
+                    gap = least + rng.scale(0.1, 2) * self.size + (0 if chain or bare else self.margin)
                     if self.crowded and not chain and not bare:
-                        gap = self.margin * dice.uniform(1.5, 2.6) + 0.2 * self.size
+                        gap = self.margin * rng.uniform(1.5, 2.6) + 0.2 * self.size
                     corner = self._beside(text, near, gap)
                 else:
-                    corner = self._spot(text, low, high, dice.uniform(0.35, 2) * self.size)
+                    corner = self._spot(text, low, high, rng.uniform(0.35, 2) * self.size)
                 block = Block(text, corner, "speech", ink)
-                outline = outlines.body("hull" if bare else shape, block.rows, self.size, self.margin, dice)
+                outline = outlines.body("hull" if bare else shape, block.rows, self.size, self.margin, rng)
                 block.shapes = [] if bare else [outline]
-                if dice.chance(0.9 if link == links - 1 else 0.25) and not (bare and dice.chance(0.15)):
-                    self._tail(block, outline, bare, shape == "cloud" and dice.chance(0.45))
+                if rng.chance(0.9 if link == links - 1 else 0.25) and not (bare and rng.chance(0.15)):
+                    self._tail(block, outline, bare, shape == "cloud" and rng.chance(0.45))
                 if self._add(block, number, bool(chain) or (self.crowded and not bare)):
                     if chain and not bare:
                         ends = np.array([one.rows.mean(axis=(0, 1)) for one in (chain[-1], block)])
@@ -236,18 +236,18 @@ class Letterer:
         return chain[-1] if chain else None
 
     def _tail(self, block, outline, bare, thought):
-        dice = self.dice
-        angle = dice.gauss(np.pi / 2, 0.6) if dice.chance(0.8) else dice.uniform(0, 2 * np.pi)
+        rng = self.rng
+        angle = rng.gauss(np.pi / 2, 0.6) if rng.chance(0.8) else rng.uniform(0, 2 * np.pi)
         direction = np.array([np.cos(angle), np.sin(angle)])
         root = outlines.edge_towards(outline, direction)
-        angle += dice.gauss(0, 0.35)
+        angle += rng.gauss(0, 0.35)
         direction = np.array([np.cos(angle), np.sin(angle)])
-        length = self.size * (dice.uniform(2.5, 4.5) if thought else dice.scale(1.1, 6))
-        block.tail = outlines.spine(root, direction, length, dice, dice.chance(0.07) and not thought)
+        length = self.size * (rng.uniform(2.5, 4.5) if thought else rng.scale(1.1, 6))
+        block.tail = outlines.spine(root, direction, length, rng, rng.chance(0.07) and not thought)
         if thought:
             block.shapes += outlines.bubbles(block.tail, self.size)
         elif not bare:
-            width = 0.3 if self.wiry and self.pen else self.size * dice.scale(0.5, 1.8)
+            width = 0.3 if self.wiry and self.pen else self.size * rng.scale(0.5, 1.8)
             block.shapes.append(outlines.wedge(block.tail, width, 0.2 * self.size + 0.4 * self.margin))
 
     def _bare(self, block, number):
@@ -255,14 +255,14 @@ class Letterer:
         (x0, y0), (x1, y1) = np.int32(block.rows.min(axis=(0, 1))), np.int32(block.rows.max(axis=(0, 1)))
         ground = self.canvas[y0 : y1 + 1, x0 : x1 + 1].reshape(-1, 3)[::5]
         paper = tuple(np.median(ground, axis=0).tolist())
-        block.colour, other = (self.dice.grey(0, 50), WHITE) if sum(paper) > 350 else (WHITE, BLACK)
-        if self.style.art in ("stick", "flat", "line") or self.dice.chance(0.2):
-            patch = outlines.body("hull", block.rows, self.size, 0.35 * self.size, self.dice)
+        block.colour, other = (self.rng.grey(0, 50), WHITE) if sum(paper) > 350 else (WHITE, BLACK)
+        if self.style.art in ("stick", "flat", "line") or self.rng.chance(0.2):
+            patch = outlines.body("hull", block.rows, self.size, 0.35 * self.size, self.rng)
             self._draw([replace(block, shapes=[patch])], paper, 0, number)
-        elif ground.std(axis=0).max() > 28 or self.dice.chance(0.3):
+        elif ground.std(axis=0).max() > 28 or self.rng.chance(0.3):
             block.halo = other
         if block.tail is not None:
-            _pen(self.canvas, block.tail, block.colour, self.dice.choice([1, 1, 2]), False)
+            _pen(self.canvas, block.tail, block.colour, self.rng.choice([1, 1, 2]), False)
 
     def _draw(self, chain, fill, pen, number):
         """Outlines go down before any fill, so that joined shapes share one."""
@@ -280,56 +280,48 @@ class Letterer:
 
     def _title(self, low, high):
         """A story's name in large letters, often hollow, with a byline under it."""
-        dice = self.dice
-        hand = choose_hand(
-            self.faces, self.size * dice.scale(1.8, 4), dice, dice.choice(["display", "latin"])
-        )
-        words = fonts.words(hand.script, dice.randint(1, 4), dice, stop=False)
-        text = typeset(
-            replace(hand, weight=dice.randint(2, 4)), words, (high - low)[0] / hand.size * 0.8, dice
-        )
+        rng = self.rng
+        hand = choose_hand(self.faces, self.size * rng.scale(1.8, 4), rng, rng.choice(["display", "latin"]))
+        words = fonts.words(hand.script, rng.randint(1, 4), rng, stop=False)
+        text = typeset(replace(hand, weight=rng.randint(2, 4)), words, (high - low)[0] / hand.size * 0.8, rng)
         title = Block(
-            text, self._spot(text, low, high, 4, (0.5, dice.choice([0, dice.random()]))), "sign", BLACK
+            text, self._spot(text, low, high, 4, (0.5, rng.choice([0, rng.random()]))), "sign", BLACK
         )
-        if dice.chance(0.75):
-            title.colour, title.halo = dice.choice([WHITE, dice.colour(0.7)]), BLACK
+        if rng.chance(0.75):
+            title.colour, title.halo = rng.choice([WHITE, rng.colour(0.7)]), BLACK
         if self._add(title):
-            hand = choose_hand(self.faces, self.size * dice.uniform(0.8, 1.4), dice, "latin")
-            text = typeset(
-                hand, ["by", *fonts.words("latin", dice.randint(1, 3), dice, stop=False)], 30, dice
-            )
+            hand = choose_hand(self.faces, self.size * rng.uniform(0.8, 1.4), rng, "latin")
+            text = typeset(hand, ["by", *fonts.words("latin", rng.randint(1, 3), rng, stop=False)], 30, rng)
             self._add(Block(text, self._beside(text, title, self.size), "sign", BLACK, WHITE))
 
     def _display(self, low, high, kind):
         """A sound across the art, or a sign in it."""
-        dice, sound = self.dice, kind == "sound"
-        size = self.size * (dice.scale(1.1, 4.5) if sound else dice.scale(0.65, 2.2))
-        group = dice.choice(["display", "hand", "latin", None])
-        hand = choose_hand(self.faces, max(6, size), dice, group, self.hand.upright and dice.chance(0.5))
-        words = fonts.words(hand.script, 1 if sound else dice.randint(1, 5), dice, stop=False)
+        rng, sound = self.rng, kind == "sound"
+        size = self.size * (rng.scale(1.1, 4.5) if sound else rng.scale(0.65, 2.2))
+        group = rng.choice(["display", "hand", "latin", None])
+        hand = choose_hand(self.faces, max(6, size), rng, group, self.hand.upright and rng.chance(0.5))
+        words = fonts.words(hand.script, 1 if sound else rng.randint(1, 5), rng, stop=False)
         if sound:
             hand = replace(
-                hand, weight=dice.randint(1, 4), shake=dice.uniform(0, 1.6), capitals=dice.chance(0.8)
+                hand, weight=rng.randint(1, 4), shake=rng.uniform(0, 1.6), capitals=rng.chance(0.8)
             )
             if hand.script == "latin":
-                words = [dice.choice(SOUNDS.split()) + dice.choice(["", "!", "!!"])] * dice.choice(
-                    [1, 1, 1, 2]
-                )
-        angle = dice.gauss(0, 16 if sound else 9) * dice.chance(0.75)
-        text = typeset(hand, words, dice.uniform(5, 12), dice, angle=angle)
-        fill, ink = self._colours(dice.choice([dice.colour(0.55), dice.grey(150, 255)]))
-        block = Block(text, self._spot(text, low, high, 3, (dice.random(), dice.random())), kind, ink)
+                words = [rng.choice(SOUNDS.split()) + rng.choice(["", "!", "!!"])] * rng.choice([1, 1, 1, 2])
+        angle = rng.gauss(0, 16 if sound else 9) * rng.chance(0.75)
+        text = typeset(hand, words, rng.uniform(5, 12), rng, angle=angle)
+        fill, ink = self._colours(rng.choice([rng.colour(0.55), rng.grey(150, 255)]))
+        block = Block(text, self._spot(text, low, high, 3, (rng.random(), rng.random())), kind, ink)
         if not self._add(block):
             return
         if sound:
-            block.colour = dice.choice([BLACK, WHITE, dice.colour(0.7), dice.colour(0.7)])
-            block.halo = BLACK if sum(block.colour) > 250 else WHITE if dice.chance(0.6) else None
+            block.colour = rng.choice([BLACK, WHITE, rng.colour(0.7), rng.colour(0.7)])
+            block.halo = BLACK if sum(block.colour) > 250 else WHITE if rng.chance(0.6) else None
         else:
             board = cv2.boxPoints(cv2.minAreaRect(np.float32(block.rows.reshape(-1, 2))))
             outward = board - board.mean(axis=0)
-            board += np.sign(outward) * size * (1.2 + 0.7 * dice.array(4, 2))
+            board += np.sign(outward) * size * (1.2 + 0.7 * rng.array(4, 2))
             if not cv2.bitwise_and(cv2.fillPoly(0 * self.owner, [np.int32(board)], 1), self.covered).any():
-                drawing.shape(self.canvas, board, fill, dice.choice([BLACK, None]), dice.randint(1, 4))
+                drawing.shape(self.canvas, board, fill, rng.choice([BLACK, None]), rng.randint(1, 4))
             else:
                 block.halo = fill
 

@@ -27,23 +27,21 @@ class Page:
     """Of a real page: each row that PP-OCR found, and whether it is sure of it."""
 
 
-def composed(art, faces, dice):
-    kind = dice.weighted(page=5, strip=2.5, grid=2, single=0.7, scroll=0.4)
-    size = dice.scale(8.5, 15) if kind in ("page", "scroll") else dice.scale(9, 21)
-    side = min(1050, size * dice.uniform(60, 105) * {"strip": 0.6, "single": 0.5}.get(kind, 1))
-    shape = dice.scale(*SHAPES[kind]) ** 0.5
-    style = choose_style(kind, dice)
+def composed(art, faces, rng):
+    kind = rng.weighted(page=5, strip=2.5, grid=2, single=0.7, scroll=0.4)
+    size = rng.scale(8.5, 15) if kind in ("page", "scroll") else rng.scale(9, 21)
+    side = min(1050, size * rng.uniform(60, 105) * {"strip": 0.6, "single": 0.5}.get(kind, 1))
+    shape = rng.scale(*SHAPES[kind]) ** 0.5
+    style = choose_style(kind, rng)
     style.lettering = 0
     side *= 1.25 if style.upright else 1
     extent = (max(CROP, int(side * shape)), max(CROP, int(side / shape)))
-    canvas, panels, owner = draw_page(art, kind, extent, style, dice)
-    for _ in range(dice.choice([0, 4, 12, 30])):
-        drawing.doodles(
-            canvas, (0.5 + 0.5 * dice.array(2)) * extent, size * dice.scale(0.5, 2), style.ink, dice
-        )
-    for _ in range(dice.choice([0, 0, 3, 10])):
-        _screen(canvas, style.ink, dice)
-    letterer = Letterer(canvas, owner, faces, size, style, dice)
+    canvas, panels, owner = draw_page(art, kind, extent, style, rng)
+    for _ in range(rng.choice([0, 4, 12, 30])):
+        drawing.doodles(canvas, (0.5 + 0.5 * rng.array(2)) * extent, size * rng.scale(0.5, 2), style.ink, rng)
+    for _ in range(rng.choice([0, 0, 3, 10])):
+        _screen(canvas, style.ink, rng)
+    letterer = Letterer(canvas, owner, faces, size, style, rng)
     for number, polygon in enumerate(panels, 1):
         letterer.panel(polygon, number)
     if panels:
@@ -51,22 +49,24 @@ def composed(art, faces, dice):
     return Page(canvas, letterer.finish(), letterer.blocks)
 
 
-def _screen(canvas, ink, dice):
+def _screen(canvas, ink, rng):
     """A patch of halftone, stipple or spots, whose streaks look like rows of small print."""
-    rng = np.random.default_rng(dice.getrandbits(32))
-    width, height = dice.randint(40, 300), dice.randint(40, 300)
-    y, x = np.indices((height, width), np.float32) * dice.scale(0.35, 2.4)
-    turn = dice.choice([0, 0.78, dice.random()])
+    numpy_rng = np.random.default_rng(rng.getrandbits(32))
+    width, height = rng.randint(40, 300), rng.randint(40, 300)
+    y, x = np.indices((height, width), np.float32) * rng.scale(0.35, 2.4)
+    turn = rng.choice([0, 0.78, rng.random()])
     dots = np.sin(x * np.cos(turn) + y * np.sin(turn)) * np.sin(y * np.cos(turn) - x * np.sin(turn))
-    dots *= dice.choice([0, 0.4, 1])
-    for cell in ((1.5, 1.5), (dice.scale(2, 30), dice.scale(2, 8))):
-        noise = rng.normal(0, dice.uniform(0.1, 0.6), (int(height / cell[1]) + 1, int(width / cell[0]) + 1))
+    dots *= rng.choice([0, 0.4, 1])
+    for cell in ((1.5, 1.5), (rng.scale(2, 30), rng.scale(2, 8))):
+        noise = numpy_rng.normal(
+            0, rng.uniform(0.1, 0.6), (int(height / cell[1]) + 1, int(width / cell[0]) + 1)
+        )
         dots += cv2.resize(noise, (width, height))
-    alpha = np.float32((dice.uniform(0.2, 0.8) + dots * dice.scale(0.3, 2)).clip(0, 1))[..., None]
-    patch = np.uint8(alpha * ink + (1 - alpha) * dice.choice([(255, 255, 255), dice.colour(0.7)]))
+    alpha = np.float32((rng.uniform(0.2, 0.8) + dots * rng.scale(0.3, 2)).clip(0, 1))[..., None]
+    patch = np.uint8(alpha * ink + (1 - alpha) * rng.choice([(255, 255, 255), rng.colour(0.7)]))
     mask = np.zeros((height, width), np.uint8)
-    drawing.shape(mask, drawing.oval((width / 2, height / 2), (width / 2, height / 2), 0.3, dice, 9), 255)
-    drawing.paste(canvas, patch, mask, *((0.45 + 0.5 * dice.array(2)) * canvas.shape[1::-1]))
+    drawing.shape(mask, drawing.oval((width / 2, height / 2), (width / 2, height / 2), 0.3, rng, 9), 255)
+    drawing.paste(canvas, patch, mask, *((0.45 + 0.5 * rng.array(2)) * canvas.shape[1::-1]))
 
 
 def printed(comics, cache):
@@ -93,17 +93,17 @@ def _labels(found):
     return labels
 
 
-def crop(page, dice):
+def crop(page, rng):
     """Pixels, and a dictionary of targets at full, half and quarter size."""
-    zoom = dice.scale(1, 2) if page.rows else dice.scale(0.75, 1.25)
+    zoom = rng.scale(1, 2) if page.rows else rng.scale(0.75, 1.25)
     extent = np.array(page.image.shape[1::-1])
-    centre = (0.5 + 0.5 * dice.array(2)) * extent
-    if page.blocks and dice.chance(0.8):
-        centre = dice.choice(page.blocks).rows.mean(axis=(0, 1)) + 60 * dice.array(2)
+    centre = (0.5 + 0.5 * rng.array(2)) * extent
+    if page.blocks and rng.chance(0.8):
+        centre = rng.choice(page.blocks).rows.mean(axis=(0, 1)) + 60 * rng.array(2)
     reach = np.minimum(0.46 * CROP / zoom, extent / 2)
     centre = centre.clip(reach, extent - reach)
-    level = page.rows or any(block.text.upright for block in page.blocks) or dice.chance(0.97)
-    angle = dice.gauss(0, 1.5) * dice.chance(0.3) + (0 if level else dice.choice([90, 270]))
+    level = page.rows or any(block.text.upright for block in page.blocks) or rng.chance(0.97)
+    angle = rng.gauss(0, 1.5) * rng.chance(0.3) + (0 if level else rng.choice([90, 270]))
     turn = cv2.getRotationMatrix2D(tuple(centre), angle, zoom)
     turn[:, 2] += CROP / 2 - centre
     image = cv2.warpAffine(page.image, turn, (CROP, CROP), borderValue=(255, 255, 255))
@@ -117,10 +117,10 @@ def crop(page, dice):
     )
     targets["ink"] = np.minimum(1, ink / np.float32(140))
     if page.rows:
-        image = image[..., dice.sample(range(3), 3)] if dice.chance(0.5) else image
-        return (_grey(image) if dice.chance(0.3) else image), targets
+        image = image[..., rng.sample(range(3), 3)] if rng.chance(0.5) else image
+        return (_grey(image) if rng.chance(0.3) else image), targets
     least = min((block.text.size for block in page.blocks if block.kind == "speech"), default=10)
-    return _worn(image, least * zoom, dice), targets
+    return _worn(image, least * zoom, rng), targets
 
 
 def _blank():
@@ -214,23 +214,23 @@ def _grey(image):
     return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
 
 
-def _worn(image, size, dice):
+def _worn(image, size, rng):
     """Bleeding or starved ink, newsprint, a coarse scan and JPEG."""
-    rng = np.random.default_rng(dice.getrandbits(32))
-    if dice.chance(0.25):
-        blurred = cv2.GaussianBlur(image, (0, 0), dice.uniform(0.5, 0.5 + size / 25))
-        curve = 255 / (1 + np.exp(-(np.arange(256) - dice.uniform(120, 185)) / dice.uniform(20, 45)))
+    numpy_rng = np.random.default_rng(rng.getrandbits(32))
+    if rng.chance(0.25):
+        blurred = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 0.5 + size / 25))
+        curve = 255 / (1 + np.exp(-(np.arange(256) - rng.uniform(120, 185)) / rng.uniform(20, 45)))
         image = cv2.LUT(blurred, np.uint8(curve * 255 / curve[-1]))
-    if dice.chance(0.3):
-        grain = cv2.resize(rng.normal(0, dice.uniform(3, 16), (dice.randint(90, 256),) * 2), (CROP, CROP))
-        image = np.uint8((image * dice.uniform(0.85, 1) + grain[..., None]).clip(0, 255))
-    image = aged(_grey(image) if dice.chance(0.1) else image, dice)
-    if dice.chance(0.3):
-        side = int(CROP * min(1, dice.uniform(5, 9) / size))
+    if rng.chance(0.3):
+        grain = cv2.resize(numpy_rng.normal(0, rng.uniform(3, 16), (rng.randint(90, 256),) * 2), (CROP, CROP))
+        image = np.uint8((image * rng.uniform(0.85, 1) + grain[..., None]).clip(0, 255))
+    image = aged(_grey(image) if rng.chance(0.1) else image, rng)
+    if rng.chance(0.3):
+        side = int(CROP * min(1, rng.uniform(5, 9) / size))
         small = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)
-        image = cv2.resize(_jpeg(small, dice), (CROP, CROP), interpolation=cv2.INTER_CUBIC)
-    return _jpeg(image, dice) if dice.chance(0.3) else image
+        image = cv2.resize(_jpeg(small, rng), (CROP, CROP), interpolation=cv2.INTER_CUBIC)
+    return _jpeg(image, rng) if rng.chance(0.3) else image
 
 
-def _jpeg(image, dice):
-    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, dice.randint(35, 90)])[1], 1)
+def _jpeg(image, rng):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(35, 90)])[1], 1)

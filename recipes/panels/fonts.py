@@ -97,24 +97,24 @@ def _english():
     return list(english()), list(itertools.accumulate(np.exp(list(english().values()))))
 
 
-def words(script, count, dice, stop=True):
+def words(script, count, rng, stop=True):
     made = []
     for _ in range(count):
         if script == "latin":
-            word = dice.choices(_english()[0], cum_weights=_english()[1])[0]
-            if dice.chance(0.15):
-                word = word.replace("e", dice.choice("éèê"), 1).replace("a", dice.choice("àaä"), 1)
-            word = "I" if word == "i" or dice.chance(0.02) else word
-            word = str(dice.randint(0, 2000)) if dice.chance(0.01) else word
+            word = rng.choices(_english()[0], cum_weights=_english()[1])[0]
+            if rng.chance(0.15):
+                word = word.replace("e", rng.choice("éèê"), 1).replace("a", rng.choice("àaä"), 1)
+            word = "I" if word == "i" or rng.chance(0.02) else word
+            word = str(rng.randint(0, 2000)) if rng.chance(0.01) else word
         else:
-            length = dice.randint(1, 4 if script in ("korean", "japanese", "chinese", "devanagari") else 7)
+            length = rng.randint(1, 4 if script in ("korean", "japanese", "chinese", "devanagari") else 7)
             signs = VOWEL_SIGNS.get(script)
             word = "".join(
-                letter + (dice.choice(signs) if signs and dice.chance(0.4) else "")
-                for letter in dice.choices(ALPHABETS[script], k=length)
+                letter + (rng.choice(signs) if signs and rng.chance(0.4) else "")
+                for letter in rng.choices(ALPHABETS[script], k=length)
             )
-        made.append(word + (dice.choice([",", ",", ".", "!", "?", "...", " !", "-"]) * dice.chance(0.14)))
+        made.append(word + (rng.choice([",", ",", ".", "!", "?", "...", " !", "-"]) * rng.chance(0.14)))
     if stop:
-        made[-1] += dice.choice([".", ".", "!", "!", "?", "...", "?!", "!!", " !", " ?", " !...", "--", ""])
-        made[0] = "..." * dice.chance(0.08) + made[0]
+        made[-1] += rng.choice([".", ".", "!", "!", "?", "...", "?!", "!!", " !", " ?", " !...", "--", ""])
+        made[0] = "..." * rng.chance(0.08) + made[0]
     return " ".join(made).split()

@@ -15,9 +15,9 @@ import numpy as np
 import torch
 from art import CARTOON, NEWSPRINT, PAINTED, load_art
 from compose import aged, compose
-from dice import Dice
 from export import export
 from layouts import SHAPES
+from sampling import Sampler
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from emanata.comic.panels.grid import input_size, resized
@@ -30,22 +30,22 @@ BATCH, RATE, GENTLE_RATE = 4, 4e-3, 7e-4
 REAL = {"strip": [(CARTOON, 0.12)], "page": [(PAINTED, 0.08), (NEWSPRINT, 0.24)]}
 
 
-def batch(art, dice):
-    kind = dice.weighted(page=53, strip=14, grid=12, single=8, spread=5, scroll=8)
-    size = input_size(dice.scale(*SHAPES[kind]), 1, zoom=dice.uniform(0.78, 1.0))
-    name, share = dice.choice(REAL.get(kind, [(None, 0)]))
+def batch(art, rng):
+    kind = rng.weighted(page=53, strip=14, grid=12, single=8, spread=5, scroll=8)
+    size = input_size(rng.scale(*SHAPES[kind]), 1, zoom=rng.uniform(0.78, 1.0))
+    name, share = rng.choice(REAL.get(kind, [(None, 0)]))
     return [
-        real(art.pages[name], size, dice) if dice.chance(share) else compose(art, kind, size, dice)
+        real(art.pages[name], size, rng) if rng.chance(share) else compose(art, kind, size, rng)
         for _ in range(BATCH)
     ]
 
 
-def real(pages, size, dice):
-    page, boxes = dice.choice(pages)
+def real(pages, size, rng):
+    page, boxes = rng.choice(pages)
     image, boxes = resized(page, size), boxes * np.tile(np.divide(size, page.shape[1::-1]), 2)
-    if dice.chance(0.5):
+    if rng.chance(0.5):
         image, boxes = cv2.flip(image, 1), boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [size[0], 0, size[0], 0]
-    return Example.from_boxes(aged(image, dice), boxes)
+    return Example.from_boxes(aged(image, rng), boxes)
 
 
 def train(comics, steps, checkpoint, start):
@@ -56,14 +56,14 @@ def train(comics, steps, checkpoint, start):
         saved = torch.load(checkpoint)
         network.load_state_dict(saved["network"])
         first = saved["step"]
-    art, dice = load_art(comics, Dice(0)), Dice(first)
+    art, rng = load_art(comics, Sampler(0)), Sampler(first)
     trainer = Trainer(network, GENTLE_RATE if start else RATE)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True)
     losses = []
     for step in range(first + 1, steps + 1):
         # A batch has one shape of page, so its statistics are lopsided: finish on the running ones.
         network.train(step < 0.85 * steps and not start)
-        losses.append(trainer.step(batch(art, dice), pace(step / steps)))
+        losses.append(trainer.step(batch(art, rng), pace(step / steps)))
         average.update_parameters(network)
         if step % 100 == 0:
             print(

@@ -18,9 +18,9 @@ import numpy as np
 import onnx
 import torch
 from art import load_art
-from dice import Dice
 from fonts import load_fonts
 from lettering_network import Inference, LetteringNet, losses
+from sampling import Sampler
 from torch import nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
@@ -58,15 +58,15 @@ class LetteringTrainer(Trainer):
         return {name: loss.item() for name, loss in parts.items()}
 
 
-def batches(comics, fonts, output, dice):
-    art, faces = load_art(comics, Dice(0), lettered=False), load_fonts(fonts)
+def batches(comics, fonts, output, rng):
+    art, faces = load_art(comics, Sampler(0), lettered=False), load_fonts(fonts)
     printed = crops.printed(comics, output.with_suffix(".rows.json"))
-    pool = deque((crops.composed(art, faces, dice) for _ in range(20)), POOL)
+    pool = deque((crops.composed(art, faces, rng) for _ in range(20)), POOL)
     while True:
-        pool.append(crops.composed(art, faces, dice))
+        pool.append(crops.composed(art, faces, rng))
         for _ in range(RENEWAL):
-            pages = (dice.choice(printed if dice.chance(PRINTED_SHARE) else pool) for _ in range(BATCH))
-            yield [crops.crop(page, dice) for page in pages]
+            pages = (rng.choice(printed if rng.chance(PRINTED_SHARE) else pool) for _ in range(BATCH))
+            yield [crops.crop(page, rng) for page in pages]
 
 
 @torch.no_grad()
@@ -108,7 +108,7 @@ def train(comics, fonts, output, steps, start):
         saved = torch.load(checkpoint)
         network.load_state_dict(saved["network"])
         first = saved["step"]
-    source = batches(comics, fonts, output, Dice(first + 1))
+    source = batches(comics, fonts, output, Sampler(first + 1))
     if start and not first:
         take_weights(network, start, _pixels([one for _ in range(6) for one in next(source)]))
     trainer, recent = LetteringTrainer(network, RATE), Counter()

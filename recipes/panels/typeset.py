@@ -42,45 +42,45 @@ class Text:
     upright: bool
 
 
-def choose_hand(faces, size, dice, group=None, upright=False):
+def choose_hand(faces, size, rng, group=None, upright=False):
     if group is None:
         others = dict.fromkeys(("cyrillic", "greek", "chinese", "korean", "arabic", "japanese"), 1)
-        group = dice.weighted(hand=14, latin=8, typewriter=3.5, thai=0.3, devanagari=0.3, **others)
+        group = rng.weighted(hand=14, latin=8, typewriter=3.5, thai=0.3, devanagari=0.3, **others)
     group = "japanese" if upright else group
     group = group if group in faces else "latin"
     script = group if group in fonts.ALPHABETS else "latin"
     typed, cased = group == "typewriter", script in ("latin", "cyrillic", "greek")
-    capitals = cased and dice.chance(0.2 if typed else 0.65)
+    capitals = cased and rng.chance(0.2 if typed else 0.65)
     square = script in ("japanese", "chinese")
-    plain = faces.get("manga") if upright and dice.chance(0.6) else None
+    plain = faces.get("manga") if upright and rng.chance(0.6) else None
     return Hand(
-        font=dice.choice(dice.choice(plain or faces[group])),
+        font=rng.choice(rng.choice(plain or faces[group])),
         script=script,
         size=size
-        * (dice.uniform(1.2, 2) if upright else 1.25 if square or script in ("korean", "arabic") else 1),
+        * (rng.uniform(1.2, 2) if upright else 1.25 if square or script in ("korean", "arabic") else 1),
         capitals=capitals,
-        align=dice.weighted(centre=0.5 if typed else 6, left=2, justified=1.2, ragged=1.5),
-        leading=dice.scale(1.05 if upright else 1.14, 1.75) if capitals or square else dice.scale(1.35, 2.1),
-        gap=0 if square else dice.uniform(0.85, 1.2) if typed else dice.scale(0.3, 1.1),
-        tracking=dice.choice([0, 0, dice.uniform(-0.08, 0.22)]),
-        stretch=dice.scale(0.7, 1.4) if cased else 1,
-        slant=dice.choice([0, 0, dice.uniform(-0.05, 0.28)]) * cased,
-        weight=dice.choice([1, 1, 1, 2, 2, 3]) if cased else dice.choice([1, 1, 2]),
-        shake=dice.choice([0, 0.5, 1]) * dice.random() * (cased and not typed),
+        align=rng.weighted(centre=0.5 if typed else 6, left=2, justified=1.2, ragged=1.5),
+        leading=rng.scale(1.05 if upright else 1.14, 1.75) if capitals or square else rng.scale(1.35, 2.1),
+        gap=0 if square else rng.uniform(0.85, 1.2) if typed else rng.scale(0.3, 1.1),
+        tracking=rng.choice([0, 0, rng.uniform(-0.08, 0.22)]),
+        stretch=rng.scale(0.7, 1.4) if cased else 1,
+        slant=rng.choice([0, 0, rng.uniform(-0.05, 0.28)]) * cased,
+        weight=rng.choice([1, 1, 1, 2, 2, 3]) if cased else rng.choice([1, 1, 2]),
+        shake=rng.choice([0, 0.5, 1]) * rng.random() * (cased and not typed),
         upright=upright,
-        jagged=cased and size > 8 and dice.chance(0.45 if typed else 0.04),
+        jagged=cased and size > 8 and rng.chance(0.45 if typed else 0.04),
     )
 
 
-def typeset(hand, words, width, dice, rounded=False, angle=0):
+def typeset(hand, words, width, rng, rounded=False, angle=0):
     """`words` in rows about `width` letter heights long; shorter at the top and foot if `rounded`."""
-    words = [_word(hand, word, dice) for word in _cased(words, hand, dice)]
+    words = [_word(hand, word, rng) for word in _cased(words, hand, rng)]
     rows = _wrap(words, hand, width * CAP / hand.stretch, rounded)
     if hand.initial:
-        (mask, x, y), grow = rows[0][0][0][0], dice.uniform(1.3, 2)
+        (mask, x, y), grow = rows[0][0][0][0], rng.uniform(1.3, 2)
         mask = cv2.dilate(cv2.resize(mask, None, fx=grow, fy=grow), np.ones((4, 4), np.uint8))
         rows[0][0][0][0] = (mask, x - mask.shape[1] * (1 - 1 / grow), y * grow)
-    marks, boxes = _columns(rows, hand) if hand.upright else _rows(rows, hand, dice)
+    marks, boxes = _columns(rows, hand) if hand.upright else _rows(rows, hand, rng)
     corner = np.min([(x, y) for _, x, y in marks], axis=0).clip(max=boxes[:, :2].min(axis=0)) - MARGIN
     far = np.max([(x + mask.shape[1], y + mask.shape[0]) for mask, x, y in marks], axis=0)
     ink = np.zeros(np.int32(far - corner + MARGIN)[::-1], np.uint8)
@@ -91,18 +91,18 @@ def typeset(hand, words, width, dice, rounded=False, angle=0):
     if hand.weight > 1 or ink.sum() < 140 * np.count_nonzero(ink):
         ink = cv2.dilate(ink, np.ones((max(2, hand.weight),) * 2, np.uint8))
     corners = (boxes - np.tile(corner, 2))[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-    return _scaled(_shaken(ink, hand.shake, dice), corners, hand, angle + dice.gauss(0, 1.2 * hand.shake))
+    return _scaled(_shaken(ink, hand.shake, rng), corners, hand, angle + rng.gauss(0, 1.2 * hand.shake))
 
 
-def _cased(words, hand, dice):
+def _cased(words, hand, rng):
     if hand.capitals:
         return [word.upper() for word in words]
-    return [word.capitalize() if not index or dice.chance(0.12) else word for index, word in enumerate(words)]
+    return [word.capitalize() if not index or rng.chance(0.12) else word for index, word in enumerate(words)]
 
 
-def _word(hand, word, dice):
+def _word(hand, word, rng):
     """A word's marks as (ink, x, y), and its length."""
-    marks, pen, bold = [], 0.0, hand.script == "latin" and dice.chance(0.06)
+    marks, pen, bold = [], 0.0, hand.script == "latin" and rng.chance(0.06)
     if hand.upright:
         word = word.replace("...", "……").replace("-", "ー").replace(",", "っ").replace(".", "")
     word = "".join(letter for letter in word if letter in fonts.letters_of(hand.font))
@@ -116,8 +116,8 @@ def _word(hand, word, dice):
             marks.append((mask, pen + (CAP - mask.shape[0]) / 2, -mask.shape[1] / 2))
             pen += CAP * (1.08 + hand.tracking)
         else:
-            marks.append((mask, pen + left, top + dice.gauss(0, hand.shake)))
-            pen += advance + hand.tracking * CAP + dice.gauss(0, hand.shake) + bold
+            marks.append((mask, pen + left, top + rng.gauss(0, hand.shake)))
+            pen += advance + hand.tracking * CAP + rng.gauss(0, hand.shake) + bold
     return marks, pen
 
 
@@ -136,7 +136,7 @@ def _wrap(words, hand, width, rounded):
     return rows
 
 
-def _rows(rows, hand, dice):
+def _rows(rows, hand, rng):
     space = hand.gap * CAP
     lengths = [sum(length + space for _, length in row) - space for row in rows]
     marks, boxes, baseline = [], [], 0.0
@@ -144,13 +144,13 @@ def _rows(rows, hand, dice):
         spare, wider = max(lengths) - length, 0
         if hand.align == "justified" and row is not rows[-1]:
             wider = min(spare / max(1, len(row) - 1), 2.6 * CAP)
-        start = pen = spare * {"centre": 0.5, "ragged": dice.random()}.get(hand.align, 0)
+        start = pen = spare * {"centre": 0.5, "ragged": rng.random()}.get(hand.align, 0)
         for word, advance in row:
             marks += [(mask, pen + x, baseline + y) for mask, x, y in word]
             end = pen + advance
-            pen = end + wider + space * (2 if dice.chance(0.03) else 1 + hand.shake * dice.uniform(-0.3, 0.6))
+            pen = end + wider + space * (2 if rng.chance(0.03) else 1 + hand.shake * rng.uniform(-0.3, 0.6))
         boxes.append((start, baseline - CAP, end, baseline))
-        baseline += CAP * (hand.leading + 0.08 * hand.shake * dice.uniform(-0.5, 1))
+        baseline += CAP * (hand.leading + 0.08 * hand.shake * rng.uniform(-0.5, 1))
     return marks, np.array(boxes)
 
 
@@ -171,13 +171,13 @@ def _columns(rows, hand):
     return marks, np.array(boxes)
 
 
-def _shaken(ink, amount, dice):
+def _shaken(ink, amount, rng):
     """Bend the strokes, so that no two of a letter are alike."""
     if amount < 0.15:
         return ink
     height, width = ink.shape
-    rng = np.random.default_rng(dice.getrandbits(32))
-    bends = rng.normal(0, 1.3 * amount, (height // 12 + 2, width // 12 + 2, 2)).astype(np.float32)
+    numpy_rng = np.random.default_rng(rng.getrandbits(32))
+    bends = numpy_rng.normal(0, 1.3 * amount, (height // 12 + 2, width // 12 + 2, 2)).astype(np.float32)
     places = cv2.resize(bends, (width, height))
     places[..., 0] += np.arange(width, dtype=np.float32)
     places[..., 1] += np.arange(height, dtype=np.float32)[:, None]
@@ -207,5 +207,5 @@ def _scaled(ink, corners, hand, angle):
     return Text(ink, corners, hand.size, hand.upright)
 
 
-def louder(hand, factor, dice):
-    return replace(hand, size=hand.size * factor, weight=dice.choice([hand.weight, 3]))
+def louder(hand, factor, rng):
+    return replace(hand, size=hand.size * factor, weight=rng.choice([hand.weight, 3]))

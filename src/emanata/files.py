@@ -73,7 +73,10 @@ def save_figure(figure: Any, path: Path, dpi: int) -> None:
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """Libraries written in Rust or C++ give the system's error only in words, and others wrap it."""
+    """Whether an error, or its cause, means that there is no space left.
+
+    Libraries written in Rust or C++ give the system's error only in words, and others wrap it.
+    """
     if isinstance(error, OSError) and error.errno:
         return error.errno in _NO_ROOM
     if isinstance(error, EmanataError):  # it gives the cause itself

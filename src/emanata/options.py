@@ -15,6 +15,8 @@ Medium = Literal["comic", "recording"]
 
 @dataclass(frozen=True)
 class Option:
+    """How one reading option is shown, checked and given."""
+
     help: str
     form: Literal["flag", "path", "text", "whole", "number", "pairs"]
     """How a person gives it."""

@@ -11,10 +11,10 @@ from PIL import Image
 
 import emanata
 from emanata import Line, Panel, Scene, Script
-from emanata.comic.ocr.layout import Tail
+from emanata.comic.ocr.layout import DetectedTail
 from emanata.comic.speakers import name_speakers, networks, survey
 from emanata.comic.speakers.balloons import view_of
-from emanata.comic.speakers.book import Book, Turn
+from emanata.comic.speakers.book import Book, SpokenLine
 from emanata.comic.speakers.figures import find_figures
 from emanata.comic.speakers.grid import grid_over
 from emanata.comic.speakers.naming import favour_talkers, find_characters
@@ -255,7 +255,7 @@ def test_the_networks_tail_serves_where_none_is_traced(tmp_path):
     page = Page().balloon(200, 60)
     view = view_of(page.image, page.scene(tmp_path / "a.png"), 0, page.lines)
     for confidence, found in (0.9, True), (0.3, False):
-        block = SimpleNamespace(box=page.lines[0].box, tail=Tail(RIGHT, (0.6, 0.8), confidence))
+        block = SimpleNamespace(box=page.lines[0].box, tail=DetectedTail(RIGHT, (0.6, 0.8), confidence))
         assert (trace(view, [block])["0"].tail is not None) == found
 
 
@@ -297,7 +297,7 @@ def test_words_without_a_tail_go_to_the_figure_that_looks_as_talkers_do():
         book.panels.append([2 * panel, 2 * panel + 1])
         links = dict(zip(book.panels[-1], (0.95, 0.05) if panel else (0.4, 0.6), strict=True))
         book.turns.append(
-            Turn(Line(id="0", text="Hi."), panel, Sighting(has_tail=panel > 0), links, 0, None, True)
+            SpokenLine(Line(id="0", text="Hi."), panel, Sighting(has_tail=panel > 0), links, 0, None, True)
         )
     favour_talkers(book)
     assert book.turns[0].figure == 0
@@ -318,6 +318,6 @@ def test_characters_are_found_across_settings_that_change_their_looks_more_than_
     for panel in range(16):
         book.panels.append([2 * panel, 2 * panel + 1])
         line = Line(id="0", text="Hi.")
-        book.turns.append(Turn(line, panel, Sighting(), {2 * panel + panel // 8: 1.0}, 0, None, True))
+        book.turns.append(SpokenLine(line, panel, Sighting(), {2 * panel + panel // 8: 1.0}, 0, None, True))
     found = find_characters(book, {})
     assert {(figure % 2, name) for figure, name in found.items()} == {(0, "Character 1"), (1, "Character 2")}

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from emanata.comic.pages import count_pages, is_comic, keeping_open, load_page, open_pages, opening
+from emanata.comic.pages import count_pages, is_comic, keeping_open, load_page, open_pages, opening, unpack
 from emanata.errors import InputError
 
 
@@ -308,3 +308,23 @@ def test_a_kept_book_is_listed_once_until_it_changes(tmp_path, monkeypatch):
         assert both == [(10, 90), (20, 90)]
         write_zip(book, {"1.png": shade(30)})
         assert shades(book) == [30]
+
+
+@pytest.mark.parametrize("zip64", [False, True])
+@pytest.mark.parametrize("comment", [b"", b"x" * 65535], ids=["bare", "long comment"])
+def test_a_zip_with_too_many_entries_is_refused_unopened(tmp_path, monkeypatch, zip64, comment):
+    if zip64:
+        monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 2)
+    path = write_zip(tmp_path / "book.cbz", {f"{n}.png": shade(n) for n in range(5)})
+    with zipfile.ZipFile(path, "a") as zipped:
+        zipped.comment = comment
+    if zip64:  # whose older record may then state nothing
+        data = bytearray(path.read_bytes())
+        struct.pack_into("<HHL", data, data.rindex(b"PK\5\6") + 8, 0xFFFF, 0xFFFF, 0xFFFFFFFF)
+        path.write_bytes(data)
+    monkeypatch.setattr(unpack, "MAX_MEMBERS", 5)
+    assert len(shades(path)) == 5
+    monkeypatch.setattr(unpack, "MAX_MEMBERS", 4)
+    monkeypatch.setattr(zipfile, "ZipFile", lambda *_: pytest.fail("it was opened"))
+    with pytest.raises(InputError, match="limit of 4 entries"):
+        unpack.ZipReader(path)

@@ -12,7 +12,7 @@ from emanata.recording import RecordingOptions, footage, read_recording
 from emanata.recording.faces import mesh
 from emanata.recording.speech import transcription, whisper
 from emanata.recording.speech.whisper import Heard, Recognition
-from emanata.recording.threads import side_by_side
+from emanata.recording.threads import threaded_map
 from tests.recording.making import RATE, at_rate, plain, write_recording
 
 
@@ -25,7 +25,7 @@ def test_results_keep_their_order_and_few_items_are_taken_ahead():
         second_done.set()
         return number
 
-    results = side_by_side(work, (taken.append(number) or number for number in range(50)), 2)
+    results = threaded_map(work, (taken.append(number) or number for number in range(50)), 2)
     assert (next(results), len(taken)) == (0, 5)
     assert list(results) == list(range(1, 50))
 
@@ -68,7 +68,7 @@ def test_a_failure_in_listening_stops_the_watching_and_caches_no_half_block(tmp_
 
 def test_each_thread_has_its_own_face_network(faces):
     views = np.random.default_rng(0).uniform(-1, 1, (12, 128, 128, 3))
-    together = list(side_by_side(lambda view: faces.detector(view)[1], views, 3))
+    together = list(threaded_map(lambda view: faces.detector(view)[1], views, 3))
     assert np.array_equal(together, [faces.detector(view)[1] for view in views])
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import emanata
 from emanata import Character, EmanataError, Line, Panel, Scene, Script, SearchErrors
 from emanata.cli import main
-from emanata.script.search import Found, Phrase
+from emanata.script.search import Phrase, PhraseMatch
 
 
 @pytest.mark.parametrize(
@@ -35,13 +35,13 @@ from emanata.script.search import Found, Phrase
     ],
 )
 def test_what_counts_as_the_phrase(phrase, text, edits):
-    expected = [] if edits is None else [Found(1, 1, edits)]
+    expected = [] if edits is None else [PhraseMatch(1, 1, edits)]
     assert Phrase(phrase, real_words={"horse", "houses"}).find(["SO.", text, "WELL?"]) == expected
     assert bool(Phrase(phrase, exact=True).find([text])) == (edits == 0)
 
 
 def test_a_phrase_runs_on_from_balloon_to_balloon_but_a_word_does_not():
-    assert Phrase("so be it").find(["WELL, SO...", "...BE IT."]) == [Found(0, 1, 0)]
+    assert Phrase("so be it").find(["WELL, SO...", "...BE IT."]) == [PhraseMatch(0, 1, 0)]
     assert Phrase("nowhere").find(["NOW!", "HERE!"]) == []
 
 

@@ -39,11 +39,23 @@ def describe(
     endpoint_timeout: float = TIMEOUT,
     reasoning_effort: str | None = None,
 ) -> Script:
-    """Have `model` at `endpoint` draft a description of each panel or shot that has none.
+    """Have a model draft a description of each panel or shot that has none, and return the saved script.
 
-    Each picture and its lines go to that server, so `send_pictures` must allow it. `scenes` are ids, and
-    `panels` are indexes within one scene. `again` replaces earlier drafts, but never a person's or a
-    transcript's description. If the server fails, the drafts so far are saved and `ModelError` is raised.
+    >>> emanata.describe("out", endpoint="http://localhost:11434/v1", model="gemma3", send_pictures=True)
+
+    Args:
+        folder: An output folder.
+        endpoint: The address of an OpenAI-compatible server.
+        model: That server's name for a model that sees pictures.
+        send_pictures: Allow each panel's picture and lines to go to the server. It must be true.
+        scenes: The ids of the scenes to describe. The default is all.
+        panels: The indexes, from 0, of the panels to describe within one scene.
+        again: Replace earlier drafts. A person's or a transcript's description is never replaced.
+        endpoint_timeout: The seconds to wait for each reply.
+        reasoning_effort: How hard the model may think, such as `"none"`, `"low"` or `"high"`.
+
+    Raises:
+        ModelError: If the server fails. The drafts so far are saved first.
     """
     server = Endpoint(endpoint, model, endpoint_timeout, reasoning_effort)
     if not send_pictures:

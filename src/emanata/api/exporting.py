@@ -8,7 +8,7 @@ from typing import get_args
 
 from emanata.errors import EmanataError, InputError, SourceErrors
 from emanata.export import FORMATS, Art, outline, translation
-from emanata.export.destination import Guard, output_paths
+from emanata.export.destination import OverwriteGuard, output_paths
 from emanata.export.job import Job
 from emanata.export.rewording import Wording, reword
 from emanata.files import atomic
@@ -43,12 +43,21 @@ def export_script(
     force: bool = False,
     on_link: Callable[[Path], object] | None = None,
 ) -> list[Path]:
-    """Write a script, or the `scenes` with these ids, in one of `export.FORMATS`. Returns the files written.
+    """Write a script in another format, and return the files that were written.
 
-    `art` chooses the pictures of the formats that have some, and `font` letters them. `wrap` is the longest
-    row of a subtitle. `language` chooses a translation; for `csv` it gives a table in which to make one.
-    `force` replaces a file that Emanata did not write. `on_link` is called with each picture that the
-    export refers to and did not have to write.
+    >>> emanata.export_script("out", "srt", "film.srt", wrap=42)
+
+    Args:
+        script: A `Script`, its file or its output folder.
+        to: One of `emanata.export.FORMATS`, such as `"csv"`, `"srt"` or `"cbz"`.
+        out: The file to write, or a folder if it exists or ends with a slash.
+        scenes: The ids of the scenes to export. The default is all.
+        art: `"original"`, `"clean"` or `"relettered"`, for a format that has pictures.
+        font: A TrueType or OpenType font for relettered art.
+        wrap: The most characters in a row of a subtitle.
+        language: The translation to use. For `csv`, it gives a table in which to make one.
+        force: Replace a file that Emanata did not write.
+        on_link: Called with each picture that the export refers to and did not have to write.
     """
     _check_options(to, art, font, wrap)
     form, code = FORMATS[to], None if language is None else language_code(language)
@@ -67,7 +76,7 @@ def export_script(
         _require_translation(chosen, code)
         _tell_gaps(chosen, code)
         chosen = [translation.translated(scene, code) for scene in chosen]
-    guard = Guard(script, [path, font_path], force)
+    guard = OverwriteGuard(script, [path, font_path], force)
     groups = [[scene] for scene in chosen] if form.per_scene else [chosen]
     parts = [Script(scenes=group, cast=script.cast, title=script.title) for group in groups]
     names = [part.scenes[0].id if form.per_scene else outline.title(part) for part in parts]
@@ -100,11 +109,25 @@ def letter_script(
     language: str | None = None,
     force: bool = False,
 ) -> list[Path]:
-    """Write a picture of each page that has lines to letter. The script itself is not changed.
+    """Write a picture of each page that has lines to letter, and return the files. The script is not changed.
 
-    Those lines are the generated and corrected ones, or those translated into `language`, or the `lines` with
-    these ids, or all the dialogue. A `wording` replaces the one line named, or adds a line if none is. A line
-    that cannot be lettered raises `SourceErrors`, after every page is written.
+    By default the lines are those that were generated or corrected, or translated into `language`.
+
+    >>> emanata.letter_script("out", "french/", language="fr")
+
+    Args:
+        script: A `Script`, its file or its output folder.
+        out: The picture to write, or a folder if it exists or ends with a slash.
+        scenes: The ids of the pages to letter. The default is all.
+        lines: The ids of the lines to letter, on one page.
+        every_line: Letter all the dialogue.
+        wording: New words for the one line in `lines`, or for a new balloon if `lines` is empty.
+        font: A TrueType or OpenType font. The default is the book's, or Comic Neue.
+        language: The translation to letter.
+        force: Replace a file that Emanata did not write.
+
+    Raises:
+        SourceErrors: If a line cannot be lettered. Every page is written first.
     """
     from emanata.export import lettering
 
@@ -130,7 +153,7 @@ def letter_script(
         raise EmanataError("no line was written or corrected; choose some with --line, --all or --text")
     there = {page.id for page in _still_there([page for page, _ in work])}
     work = [(page, ids) for page, ids in work if page.id in there]
-    guard = Guard(script, [path, font_path], force)
+    guard = OverwriteGuard(script, [path, font_path], force)
     paths = [guard.check(path) for path in output_paths(out, [page.id for page, _ in work], ".png")]
     if paths[0].suffix.lower() not in _PICTURE_SUFFIXES:
         remedy = f"name a picture ({', '.join(_PICTURE_SUFFIXES)}), or a folder with a final /"
@@ -146,7 +169,7 @@ def letter_script(
 
 
 def _letter_to(
-    path: Path, page: Scene, ids: list[str], font: Path | None, language: str | None, guard: Guard
+    path: Path, page: Scene, ids: list[str], font: Path | None, language: str | None, guard: OverwriteGuard
 ) -> list[InputError]:
     from emanata.export.lettering import letter, tell
 
@@ -247,10 +270,18 @@ def _usual_art(scenes: list[Scene], language: str | None) -> Art:
 
 
 def import_table(table: PathLike, into: PathLike, *, language: str | None = None) -> Imported:
-    """Bring an edited CSV export, saved as CSV or XLSX, back into its output folder. `undo` takes it back.
+    """Bring an edited CSV export back into its output folder. `undo` takes it back.
 
-    The cells that a person changed are corrections. With a `language` they are translations, and the
-    original words stay. The result lists what changed, what was not used and which rows matched nothing.
+    >>> emanata.import_table("french.xlsx", "out", language="fr").sentences()
+
+    Args:
+        table: The export, saved as CSV or XLSX. It may be sorted or filtered.
+        into: The output folder that it was exported from.
+        language: Take the changed cells as a translation into this language, and keep the original words.
+            Without it they are corrections.
+
+    Returns:
+        What changed, what was not used, and which rows matched nothing.
     """
     code = None if language is None else language_code(language)
     project = Project(Path(into).parent if Path(into).is_file() else Path(into))

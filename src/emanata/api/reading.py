@@ -38,9 +38,19 @@ def read(
 ) -> Script:
     """Read comics, recordings, clip tables and scripts into one script.
 
-    With `out`, also write `script.json`, `index.html` and pictures there, keeping what a person has
-    corrected. With `add`, the scenes that are already there stay. `force` lets the report replace a page
-    that Emanata did not write. If any source fails, the rest are finished and `SourceErrors` is raised.
+    >>> script = emanata.read("pages/", "out", cast="cast.yaml")
+    >>> [(line.speaker, line.text) for line in script.lines()]
+
+    Args:
+        source: A file or folder, a list of those, or a `Script`.
+        out: A folder in which to write `script.json`, `index.html` and pictures. Corrections that a person
+            has made there are kept.
+        add: Keep the scenes that `out` already holds.
+        force: Let the report replace a page that Emanata did not write.
+        **options: The options of `emanata read`, such as `cast` and `language`. See `ReadOptions`.
+
+    Raises:
+        SourceErrors: If any source fails. The others are finished first, and are in its `script`.
     """
     with keeping_open():
         run = gather(source, out, options, add, force)
@@ -58,7 +68,23 @@ def feel(
     force: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Script:
-    """Read as `read` does, and give every spoken line its feeling. A script passed in is not changed."""
+    """Read as `read` does, and give every spoken line its emotions and sentiment.
+
+    >>> script = emanata.feel("interview.mp4", "out", without=["face"])
+    >>> [(line.text, line.feeling.top) for line in script.scenes[0].dialogue]
+
+    Args:
+        source: A file or folder, a list of those, or a `Script`, which is not changed.
+        out: An output folder, as for `read`.
+        model: The folder of a model from `emanata train emotion`. The default is the shipped one.
+        without: The inputs to leave out, such as `"voice"` and `"face"`.
+        add: Keep the scenes that `out` already holds.
+        force: Let the report replace a page that Emanata did not write.
+        **options: The options of `read`.
+
+    Raises:
+        SourceErrors: If any source fails. The others are finished first, and are in its `script`.
+    """
     model_path = _existing(model)
     with keeping_open():
         run = gather(source, out, options, add, force)
@@ -80,7 +106,14 @@ def feel(
 
 
 def undo(folder: PathLike, *, redo: bool = False) -> Script:
-    """Put an output folder's script back as it was before the last run or edit. `redo` takes that back."""
+    """Put an output folder's script back as it was before the last run or edit, and return it.
+
+    >>> script = emanata.undo("out")
+
+    Args:
+        folder: The output folder, or its `script.json`.
+        redo: Take back the last undo instead.
+    """
     action, script = Project(Path(folder).parent if Path(folder).is_file() else Path(folder)).undo(redo)
     account.log.info(
         "Took back %s.", "the last undo" if redo else action if " " in action else f"the last {action}"

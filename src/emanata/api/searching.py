@@ -17,7 +17,7 @@ from emanata.options import PathLike
 from emanata.progress import track
 from emanata.script import Cast, Character, Line, Panel, Scene, Script, storage
 from emanata.script.cast import resolve
-from emanata.script.search import Found, Phrase
+from emanata.script.search import Phrase, PhraseMatch
 from emanata.script.text import fold
 from emanata.script.titles import page_name, titled
 
@@ -63,10 +63,19 @@ class SearchErrors(SourceErrors):
 def search(
     folders: PathLike | Sequence[PathLike], phrase: str, *, speaker: str | None = None, exact: bool = False
 ) -> list[Match]:
-    """Where a phrase is said or described: the closest matches first, and then in reading order.
+    """Find where a phrase is said or described: the closest matches first, and then in reading order.
 
-    `folders` are output folders, scripts, or folders with those below them. With `speaker`, only that
-    character's lines count, and an empty phrase gives them all. With `exact`, no letter may differ.
+    >>> for match in emanata.search("archive/", "black and white"):
+    ...     print(match.title, match.page, match.text)
+
+    Args:
+        folders: Output folders, scripts, or folders with those below them.
+        phrase: The words to find. With `speaker` it may be empty, to give all of that character's lines.
+        speaker: Search only this character's lines.
+        exact: Allow for no misread letters.
+
+    Raises:
+        SearchErrors: If a script cannot be read. Its `matches` are those in the others.
     """
     wanted = Phrase(phrase, exact, english())
     if not wanted and (phrase.strip() or not speaker):
@@ -146,7 +155,7 @@ def _in_scene(file: Path, scene: Scene, phrase: Phrase, speakers: set[str] | Non
     lines = [line for line in scene.lines if speakers is None or line.speaker in speakers]
     best: dict[int, tuple[int, str]] = {}
     for texts in _wordings(lines):
-        for found in phrase.find(texts) if phrase else (Found(at, at, 0) for at in range(len(texts))):
+        for found in phrase.find(texts) if phrase else (PhraseMatch(at, at, 0) for at in range(len(texts))):
             if found.first not in best or found.edits < best[found.first][0]:
                 best[found.first] = found.edits, " / ".join(filter(None, texts[found.first : found.last + 1]))
     for index in sorted(best):

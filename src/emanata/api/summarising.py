@@ -7,7 +7,7 @@ from typing import get_args
 from emanata.api.reading import source_paths
 from emanata.api.searching import find_scripts
 from emanata.errors import EmanataError, InputError, SourceErrors
-from emanata.export.destination import Guard, replacing
+from emanata.export.destination import OverwriteGuard, replacing
 from emanata.export.summary import Summary, summarise
 from emanata.export.summary.groups import By
 from emanata.options import PathLike
@@ -22,10 +22,19 @@ def stats(
     plot: PathLike | None = None,
     force: bool = False,
 ) -> Summary:
-    """Lines, talk time, sentiment, emotions and your own labels by group, with 95% intervals.
+    """Sum up lines, talk time, sentiment, emotions and your own labels by group, with 95% intervals.
 
-    `scripts` are `Script`s, their files, output folders, or folders with those below them. If one cannot
-    be read, there is no summary. `plot` names a figure to write; `force` lets it replace another file.
+    >>> summary = emanata.stats("out", by="speaker", plot="speakers.pdf")
+    >>> [(group.name, group.lines) for group in summary.groups]
+
+    Args:
+        scripts: `Script`s, their files, output folders, or folders with those below them.
+        by: What makes a group: `"speaker"`, `"scene"` or `"series"`.
+        plot: A figure to write, as `.pdf`, `.svg` or `.png`.
+        force: Let the figure replace a file that Emanata did not write.
+
+    Raises:
+        SourceErrors: If a script cannot be read. There is then no summary.
     """
     if by not in get_args(By):
         raise EmanataError(f"cannot group by {by!r}; choose from {', '.join(get_args(By))}")
@@ -57,7 +66,7 @@ def _opened(
             errors.append(error)
             continue
         if plot:
-            Guard(script, force=True).check(plot)  # not even force replaces one of its pages
+            OverwriteGuard(script, force=True).check(plot)  # not even force replaces one of its pages
         yield name, script
     if errors:
         raise SourceErrors(errors)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
-from emanata.batch.pool import Job, Pool, PoolOptions
+from emanata.batch.pool import Pool, PoolOptions, WorkItem
 from emanata.errors import InputError
 from emanata.progress import track
 from emanata.recording import RecordingOptions
@@ -22,7 +22,7 @@ def transcribe_clips(
         for index, scene in enumerate(results)
         if isinstance(scene, Scene) and scene.kind == "recording" and scene.dialogue != scene.lines
     ]
-    jobs = [Job(str(scene.source), partial(_transcribed, scene, options)) for _, scene in unwritten]
+    jobs = [WorkItem(str(scene.source), partial(_transcribed, scene, options)) for _, scene in unwritten]
     done = dict(pool.run(jobs, "Transcribing", "clip", alone and len(jobs) == 1))
     for number, (index, _) in enumerate(unwritten):
         if isinstance(done[number], InputError):
@@ -36,7 +36,7 @@ def watch_clips(scenes: Sequence[Scene], options: PoolOptions) -> dict[str, Inpu
     clips = [scene for scene in scenes if scene.kind == "recording" and scene.size and not scene.panels]
     if len(clips) < 2:
         return {}
-    jobs = [Job(str(scene.source), partial(_watch, scene)) for scene in clips]
+    jobs = [WorkItem(str(scene.source), partial(_watch, scene)) for scene in clips]
     with closing(Pool(options, len(jobs))) as pool:
         done = dict(pool.run(jobs, "Watching", "clip"))
     return {scene.id: done[number] for number, scene in enumerate(clips) if done[number]}

@@ -27,6 +27,8 @@ _WEIGHTS = {"comic": ("panels.onnx", "lettering.onnx", "english-words.txt"), "re
 
 @dataclass(frozen=True)
 class MediaReader:
+    """Reads one file or page with a run's options. It is pickled and sent to the workers."""
+
     comics: comic.ComicOptions
     recordings: recording.RecordingOptions
     out: Path | None
@@ -113,7 +115,7 @@ class MediaReader:
 
 @functools.cache
 def _reader(medium: Medium) -> str:
-    """Changes with the code and the shipped weights that read a medium, also between releases."""
+    """A hash of the code and shipped weights that read a medium, so that a change to them reads it again."""
     code = Path(__file__).parents[1] / medium
     weights = map(shipped, _WEIGHTS[medium])
     parts = [*sorted(code.rglob("*.py")), *weights]

@@ -7,13 +7,15 @@ from emanata.script import Script
 
 
 class Output:
+    """An output folder into which a script is merged and then written."""
+
     def __init__(self, folder: Path) -> None:
         self._project = Project(folder)
         self._project.check()
         self.folder, self.path, self._started = folder, self._project.path, self._project.read()
 
     def merge(self, script: Script, edits: object = None) -> Script:
-        """`script`, with the work that the folder holds on its scenes. It finds the `edits` itself."""
+        """Merge `script` with the corrections that the folder holds. `edits` is ignored."""
         self._started = self._project.read()
         return self._project.merge(script.model_copy(deep=True), self._started).script
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from emanata import comic, recording
 from emanata.batch.clips import transcribe_clips
 from emanata.batch.media import MediaReader
-from emanata.batch.pool import Job, Pool, PoolOptions, attempt
+from emanata.batch.pool import Pool, PoolOptions, WorkItem, attempt
 from emanata.batch.saved import Saved
 from emanata.batch.sources import Source
 from emanata.errors import InputError
@@ -28,7 +28,7 @@ Page = int | None
 
 
 @dataclass
-class _Reading:
+class _SourceProgress:
     """How far one source has come. Scenes that are on disk stay there until the workers have gone."""
 
     source: Source
@@ -88,6 +88,8 @@ class _Reading:
 
 @dataclass
 class Reader:
+    """Reads many sources into one script, on workers, and resumes from the readings saved in `out`."""
+
     comics: comic.ComicOptions
     recordings: recording.RecordingOptions
     series: str | None = None
@@ -101,7 +103,7 @@ class Reader:
     def read(self, sources: Sequence[Source]) -> Script | None:
         """One script of all that could be read, or `None` if nothing could. See `errors` for the rest."""
         media = MediaReader(self.comics, self.recordings, self.out and self.out.resolve(), self.columns)
-        readings = [_Reading(source, media) for source in sources]
+        readings = [_SourceProgress(source, media) for source in sources]
         unread = [one for one in track(readings, "Checking", unit="file") if _needs_work(one)]
         if unread:
             if self.out:
@@ -126,11 +128,11 @@ class Reader:
         script.scenes = scenes
         return script
 
-    def _work(self, unread: list[_Reading], alone: bool) -> None:
+    def _work(self, unread: list[_SourceProgress], alone: bool) -> None:
         books = [one for one in unread if one.source.may_be_book]
         tables = [one for one in unread if one.source.kind == "table"]
         with closing(Pool(self.pool, None if books or tables else len(unread))) as pool:
-            jobs = [Job(book.where(), partial(book.media.count_pages, book.source)) for book in books]
+            jobs = [WorkItem(book.where(), partial(book.media.count_pages, book.source)) for book in books]
             for number, count in pool.run(jobs, "Opening", "file", alone):
                 if isinstance(count, InputError):
                     books[number].keep(None, count)
@@ -139,7 +141,7 @@ class Reader:
 
             wanted = [(one, page) for one in unread for page in one.pages if not one.has(page)]
             jobs = [
-                Job(one.where(page), partial(one.media.read, one.source, page, one.saved))
+                WorkItem(one.where(page), partial(one.media.read, one.source, page, one.saved))
                 for one, page in wanted
             ]
             alone = alone and len(unread[0].pages) == 1
@@ -151,12 +153,12 @@ class Reader:
                 transcribe_clips(table.held[None], self.recordings, pool, alone)
 
 
-def _needs_work(reading: _Reading) -> bool:
-    """Take up what needs no worker: a script, or a saved reading."""
+def _needs_work(reading: _SourceProgress) -> bool:
+    """Whether a source must go to a worker. A script or a saved reading is loaded here instead."""
     source, media = reading.source, reading.media
     is_script = source.kind == "script"
     call = partial(open_script, source.path, media.out) if is_script else reading.find_saved
-    found = attempt(Job(reading.where(), call))
+    found = attempt(WorkItem(reading.where(), call))
     if isinstance(found, InputError):
         reading.keep(None, found)
     elif is_script:

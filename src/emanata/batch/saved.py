@@ -44,7 +44,7 @@ class Saved:
         self._path(None).unlink(missing_ok=True)
 
     def discard_others(self) -> None:
-        """Only a source's latest reading is kept."""
+        """Delete this source's readings under other fingerprints."""
         for path in self.folder.glob("[!.]*"):
             if path.stem != self.fingerprint:
                 shutil.rmtree(path, ignore_errors=True)
@@ -62,6 +62,7 @@ def saved_folder(out: Path, name: str) -> Path:
 
 
 def forget_reading(out: Path, scene: Scene) -> None:
+    """Have a scene's page or recording read afresh by the next run."""
     for path in saved_folder(out, scene.source.stem).glob("*.json"):
         Saved(path.parent, path.stem).forget(scene.page)
 

@@ -32,6 +32,8 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")  # as Python holds it in a file'
 
 @dataclass(frozen=True)
 class Source:
+    """One file to read."""
+
     path: Path
     kind: Kind
     name: str

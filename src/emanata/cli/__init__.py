@@ -22,7 +22,7 @@ _ACCOUNT = "emanata.project.account"
 _PARTICULARS = re.compile(r"\S+\.\w{2,8}\b|\d+|“.*?”|'.*?'")  # files, numbers and quotations
 
 
-class _Messages(logging.Handler):
+class _LogPrinter(logging.Handler):
     """Prints log messages above any progress bar. Repeats are counted, and the run's summary comes last."""
 
     def __init__(self) -> None:
@@ -76,7 +76,7 @@ class _Program(click.Group):
     """Turns each failure that a user can act on into one row and exit status 1."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        log, messages, causes = logging.getLogger("emanata"), _Messages(), []
+        log, messages, causes = logging.getLogger("emanata"), _LogPrinter(), []
         level = log.level
         log.setLevel(logging.DEBUG if os.environ.get("EMANATA_DEBUG") else logging.INFO)
         log.addHandler(messages)

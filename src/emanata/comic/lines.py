@@ -47,7 +47,10 @@ def _lettered(balloon: Balloon) -> Line:
 
 
 def _untranscribed(balloon: Balloon) -> Line:
-    """A transcript may skip a sentence, but a few words that it skips were likelier never said."""
+    """The line for lettering that the transcript lacks.
+
+    A transcript may skip a sentence, but a few words that it skips were likelier never said.
+    """
     line = _lettered(balloon)
     if line.kind == "speech" and len(spelling(line.text)) < 10:
         line.kind = "sound" if line.text.endswith("!") else "sign"

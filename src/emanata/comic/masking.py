@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from emanata.comic.ocr import Row, unlike
-from emanata.comic.ocr.layout import Layout, find_layout
+from emanata.comic.ocr import Row, colour_distance
+from emanata.comic.ocr.layout import PageLayout, find_layout
 from emanata.comic.strokes import MARGIN, Strokes, covered, find_strokes, grown, median_colour
 from emanata.script import Polygon, Scene
 
@@ -58,7 +58,7 @@ def clean_fill(
     image: np.ndarray,
     regions: Sequence[Polygon],
     spared: Sequence[Polygon] = (),
-    layout: Layout | None = None,
+    layout: PageLayout | None = None,
 ) -> np.ndarray:
     """A copy without the letters in the regions. Outlines, borders and the art between the letters stay.
 
@@ -80,7 +80,7 @@ def _fill(clean: np.ndarray, image: np.ndarray, strokes: Strokes, holes: np.ndar
     ground = strokes.ground & ~holes
     rim = ground & grown(strokes.letters, 2)
     paper = median_colour(image, rim) if rim.any() else strokes.paper
-    from_paper = unlike(image, paper)
+    from_paper = colour_distance(image, paper)
     bare = ground & (from_paper <= _PAPER_TOLERANCE)
     flat = strokes.letters | strokes.ringing & ~holes & (abs(paper - strokes.paper).max() < _PAPER_TOLERANCE)
     if np.count_nonzero(from_paper[bare] > 3) < 0.2 * np.count_nonzero(bare):
@@ -109,7 +109,7 @@ def _around(mask: np.ndarray, margin: int) -> tuple[slice, slice]:
 def _paper(
     image: np.ndarray, bare: np.ndarray, hole: np.ndarray, colour: np.ndarray, size: float
 ) -> np.ndarray:
-    """A local mean of the bare paper follows its shading, where one flat colour would leave a patch."""
+    """The paper's colour at each pixel, as a local mean. One flat colour would leave a patch on shading."""
     window = (round(2 * size) | 1,) * 2
     weight = cv2.boxFilter(bare.view(np.uint8), cv2.CV_32F, window)[..., None]
     total = cv2.boxFilter(cv2.copyTo(image, bare.view(np.uint8)), cv2.CV_32F, window)

@@ -13,7 +13,7 @@ from emanata.comic.pages import Page
 from emanata.comic.pages.filenames import listed
 from emanata.comic.pages.opening import opened
 from emanata.comic.transcripts import finding
-from emanata.comic.transcripts.finding import Candidate
+from emanata.comic.transcripts.finding import TranscriptFile
 from emanata.errors import InputError
 from emanata.script import Cast, Scene
 from emanata.script.transcripts import Utterance, load_described, load_transcript, spelling
@@ -23,7 +23,7 @@ from emanata.script.transcripts import Utterance, load_described, load_transcrip
 class Pairing:
     """What the transcripts have for one page."""
 
-    file: Candidate | None = None
+    file: TranscriptFile | None = None
     utterances: list[Utterance] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -41,7 +41,7 @@ class Transcripts:
         self._unpaired = set(self._texts) - {
             one.entry for own in (packed, *self._inside.values()) for one in own
         }
-        self._books: dict[Candidate, BookTranscript] = {}
+        self._books: dict[TranscriptFile, BookTranscript] = {}
         self.error: InputError | None = None
         """Why the whole source's transcript cannot be used. Its pages are then read without it."""
         for file in (*shared, *packed):
@@ -50,7 +50,7 @@ class Transcripts:
             except InputError as error:
                 if file.expected or file.entry:
                     self.error = self.error or error
-        self._taken: dict[Candidate, list[Utterance]] = {}
+        self._taken: dict[TranscriptFile, list[Utterance]] = {}
 
     def of_page(self, page: Page, scene_id: str, balloons: list[Balloon]) -> Pairing:
         """Of several files, the one in the language that was asked for, or else the one that is lettered."""
@@ -71,7 +71,7 @@ class Transcripts:
             pairing.warnings += self._left_over()
         return pairing
 
-    def _own(self, page: Page, scene_id: str, lettering: str) -> dict[Candidate, list[Utterance]]:
+    def _own(self, page: Page, scene_id: str, lettering: str) -> dict[TranscriptFile, list[Utterance]]:
         if page.index is None:
             return {}
         files = finding.of_page(self._source, page.entry, scene_id, self._given)
@@ -85,12 +85,12 @@ class Transcripts:
             raise errors[0]
         return options
 
-    def _part(self, file: Candidate, page: Page, lettering: str) -> list[Utterance]:
+    def _part(self, file: TranscriptFile, page: Page, lettering: str) -> list[Utterance]:
         if page.index is None and file.whole:
             return _whole(self._books[file].utterances, lettering)
         return self._books[file].take(lettering, is_last=page.index in (None, self._last))
 
-    def _chosen(self, options: dict[Candidate, list[Utterance]], lettering: str) -> Pairing:
+    def _chosen(self, options: dict[TranscriptFile, list[Utterance]], lettering: str) -> Pairing:
         lettered = {file: _lettered(utterances, lettering) for file, utterances in options.items()}
         matching = [file for file in options if lettered[file] > 0.25 * len(lettering)]
         files = matching or [file for file in options if file.expected]
@@ -115,7 +115,7 @@ class Transcripts:
                 warnings += _on_no_page(file.name, book.utterances, (one.text for one in self._taken[file]))
         return warnings
 
-    def _load(self, file: Candidate) -> list[Utterance]:
+    def _load(self, file: TranscriptFile) -> list[Utterance]:
         if file.entry is None:
             return load_described(file.path, self._cast, finding.neighbours(file.path, self._given))
         with tempfile.TemporaryDirectory() as folder:

@@ -18,7 +18,7 @@ from emanata.comic.pages import Page, fitting_name, open_pages
 from emanata.comic.pairing import Transcripts, independent_pages, possible_transcripts
 from emanata.comic.panels import find_panels
 from emanata.comic.transcripts.finding import language_named
-from emanata.comic.view import View, across_cuts, turned
+from emanata.comic.view import PageView, across_cuts, turned
 from emanata.errors import InputError
 from emanata.files import atomic
 from emanata.script import Cast, Line, Panel, Scene, Unread
@@ -30,6 +30,8 @@ _ROTATIONS: tuple[Literal[90, 180, 270] | None, ...] = (None, 90, 180, 270)
 
 @dataclass(frozen=True)
 class ComicOptions:
+    """What a user can choose about reading a comic."""
+
     rtl: bool = False
     transcripts: Path | None = None
     """One transcript, or a folder of them named after the pages."""
@@ -101,7 +103,7 @@ def _read_page(
     yield scene
 
 
-def _upright_rows(page: Page, recogniser: Recogniser | None) -> tuple[View, list[Row]]:
+def _upright_rows(page: Page, recogniser: Recogniser | None) -> tuple[PageView, list[Row]]:
     view = across_cuts(page, find_layout(page.image))
     rows = _rows(view, recogniser)
     if recogniser and (turns := turns_to_upright(view.image, rows, recogniser)):
@@ -110,7 +112,7 @@ def _upright_rows(page: Page, recogniser: Recogniser | None) -> tuple[View, list
     return view, rows
 
 
-def _rows(view: View, recogniser: Recogniser | None, closely: bool = False) -> list[Row]:
+def _rows(view: PageView, recogniser: Recogniser | None, closely: bool = False) -> list[Row]:
     blocks = find_layout(view.image, closely).blocks
     end = view.top + len(view.own)
     return read_blocks(
@@ -118,7 +120,7 @@ def _rows(view: View, recogniser: Recogniser | None, closely: bool = False) -> l
     )
 
 
-def _told_here(balloons: list[Balloon], view: View) -> list[Balloon]:
+def _told_here(balloons: list[Balloon], view: PageView) -> list[Balloon]:
     return [
         balloon
         for balloon in balloons
@@ -126,7 +128,7 @@ def _told_here(balloons: list[Balloon], view: View) -> list[Balloon]:
     ]
 
 
-def _scene(page: Page, view: View, options: ComicOptions) -> Scene:
+def _scene(page: Page, view: PageView, options: ComicOptions) -> Scene:
     """A scene with panels alone. Until `_put_on_page`, its boxes are in the view's pixels."""
     rtl = options.rtl or page.rtl
     scene = Scene(
@@ -167,7 +169,7 @@ def _why_unread(scene: Scene, language: str | None, recogniser: Recogniser | Non
     return said
 
 
-def _put_on_page(scene: Scene, view: View, balloons: list[Balloon]) -> None:
+def _put_on_page(scene: Scene, view: PageView, balloons: list[Balloon]) -> None:
     """Set the regions, and move every box from the view to the page as it is stored."""
     rows = dict.fromkeys(row for one in balloons if one.kind or one.unread for row in (*one.rows, *one.ruby))
     regions = (view.polygon_on_page(masking.region_of(row, *view.image.shape[1::-1])) for row in rows)

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes, gaussian_filter
 
-from emanata.comic.ocr import unlike
-from emanata.comic.ocr.layout import Layout
+from emanata.comic.ocr import colour_distance
+from emanata.comic.ocr.layout import PageLayout
 from emanata.script import Polygon
 
 MARGIN = 0.25
@@ -40,7 +40,7 @@ class Strokes:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _RowPlace:
     """Where one row lies in its window."""
 
     window: tuple[slice, slice]
@@ -58,7 +58,7 @@ class _Place:
 
 
 def find_strokes(
-    image: np.ndarray, layout: Layout, regions: Sequence[Polygon], spared: Sequence[Polygon]
+    image: np.ndarray, layout: PageLayout, regions: Sequence[Polygon], spared: Sequence[Polygon]
 ) -> Iterator[Strokes]:
     """The strokes of each region that has any."""
     cores = [padded(region, -0.7 * MARGIN, -0.7 * MARGIN) for region in regions]
@@ -75,7 +75,7 @@ def find_strokes(
         )
         if (middle := middle & inside).any():
             in_balloon = bool(balloons[window][middle].mean() > 0.5)
-            place = _Place(
+            place = _RowPlace(
                 window=window,
                 region=inside,
                 core=middle,
@@ -119,19 +119,19 @@ def padded(region: Polygon, along: float, across: float) -> np.ndarray:
     return cv2.boxPoints((centre, tuple(sides), angle)).round().astype(np.int32)
 
 
-def _strokes(pixels: np.ndarray, place: _Place) -> Strokes | None:
+def _strokes(pixels: np.ndarray, place: _RowPlace) -> Strokes | None:
     size, likely = place.size, place.ink > 128
     is_seen = likely[place.core].mean() > 0.05
     near = place.core & grown(likely, 0.2 * size + 1) if is_seen else place.core
     inks = place.ink[near]
     paper = median_colour(pixels, near & (place.ink <= np.partition(inks, len(inks) // 3)[len(inks) // 3]))
-    from_paper = unlike(pixels, paper)
+    from_paper = colour_distance(pixels, paper)
     tones = np.sort(from_paper[near], kind="stable")
     contrast = int(tones[int(0.97 * len(tones))])
     if (contrast := contrast if contrast >= _FAINTEST else int(tones[-1])) < _FAINTEST:
         return None
     ink = median_colour(pixels, near & (from_paper >= contrast))
-    from_ink = unlike(pixels, ink)
+    from_ink = colour_distance(pixels, ink)
     pen = np.ones((round(0.55 * size + 2) | 1,) * 2, np.uint8)
     thin = cv2.morphologyEx(from_ink, cv2.MORPH_BLACKHAT, pen) > max(_FAINTEST, 0.3 * contrast)
     marks = thin & (from_paper > _FAINTEST) | (from_ink < 0.35 * contrast)
@@ -173,7 +173,7 @@ def _is_art(between: np.ndarray, paper: np.ndarray, ink: np.ndarray) -> bool:
     return bool(len(between) and np.mean(abs(offsets - blends).max(axis=1) > _FAINTEST) > 0.2)
 
 
-def _ground(unmarked: np.ndarray, place: _Place, enclosed: bool = True) -> np.ndarray:
+def _ground(unmarked: np.ndarray, place: _RowPlace, enclosed: bool = True) -> np.ndarray:
     """What lies between and inside the letters. The corner of a tight balloon's region lies outside it."""
     count, labels = cv2.connectedComponents(unmarked.view(np.uint8), connectivity=4)
     shares = np.bincount(labels[place.core & unmarked], minlength=count)
@@ -194,7 +194,7 @@ def _chosen(mask: np.ndarray, labels: np.ndarray, wanted: np.ndarray) -> np.ndar
     return chosen
 
 
-def _on_paper(letters: np.ndarray, bare: np.ndarray, place: _Place) -> np.ndarray:
+def _on_paper(letters: np.ndarray, bare: np.ndarray, place: _RowPlace) -> np.ndarray:
     """Marks beside a row are its own only on its paper. Past a balloon's edge they are art or screentone."""
     paper = binary_fill_holes(_ground(bare, place, enclosed=False) | place.core)
     count, labels = cv2.connectedComponents(letters.view(np.uint8))
@@ -204,14 +204,14 @@ def _on_paper(letters: np.ndarray, bare: np.ndarray, place: _Place) -> np.ndarra
     return _chosen(letters, labels, own > 0.3 * sizes)
 
 
-def _along_row(letters: np.ndarray, place: _Place) -> np.ndarray:
+def _along_row(letters: np.ndarray, place: _RowPlace) -> np.ndarray:
     """The letters in the row's region, and the marks that follow on from them without a wide gap."""
     letters = letters & (place.region | grown(place.beyond, 0.3 * place.size))
     count, labels = cv2.connectedComponents(grown(letters, 0.4 * place.size).view(np.uint8))
     return _chosen(letters, labels, np.bincount(labels[letters & place.region], minlength=count) > 0)
 
 
-def _by_colour(pixels: np.ndarray, place: _Place, inked: np.ndarray) -> np.ndarray:
+def _by_colour(pixels: np.ndarray, place: _RowPlace, inked: np.ndarray) -> np.ndarray:
     """On art, the colours that are much commoner in the row than around it: letters' fills and rims."""
     bins = (pixels // 22).astype(np.intp) @ (144, 12, 1)
     around = grown(place.core, 0.6 * place.size) & ~place.all_cores

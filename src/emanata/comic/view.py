@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from natsort import natsorted, ns
 
-from emanata.comic.ocr import Block, Layout
+from emanata.comic.ocr import Block, PageLayout
 from emanata.comic.pages import Page, load_page
 from emanata.errors import InputError
 from emanata.script import Box, Polygon
@@ -19,7 +19,9 @@ _BORROWED = 0.6  # of the page's width: how much of a neighbour is read with it
 
 
 @dataclass(frozen=True)
-class View:
+class PageView:
+    """The picture that is read for a page: upright, with strips of its neighbours if lettering runs on."""
+
     image: np.ndarray
     size: tuple[int, int]
     """The width and height of the page as it is stored."""
@@ -34,7 +36,7 @@ class View:
         return self.image[self.top : self.top + self.size[1 - self.turns % 2]]
 
     def holds(self, box: Box) -> bool:
-        """Whether lettering is this page's to tell: whether its middle is on it."""
+        """Whether lettering belongs to this page, which it does if its middle is on it."""
         return self.top <= (box[1] + box[3]) / 2 < self.top + len(self.own)
 
     def polygon_on_page(self, polygon: Polygon) -> Polygon:
@@ -49,12 +51,12 @@ class View:
         return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
 
 
-def turned(page: Page, turns: int) -> View:
+def turned(page: Page, turns: int) -> PageView:
     height, width = page.image.shape[:2]
-    return View(np.ascontiguousarray(np.rot90(page.image, turns)), (width, height), turns)
+    return PageView(np.ascontiguousarray(np.rot90(page.image, turns)), (width, height), turns)
 
 
-def across_cuts(page: Page, layout: Layout) -> View:
+def across_cuts(page: Page, layout: PageLayout) -> PageView:
     """The page with part of each neighbour into which its lettering may run."""
     height, width = page.image.shape[:2]
     reach = round(_BORROWED * width)
@@ -64,10 +66,10 @@ def across_cuts(page: Page, layout: Layout) -> View:
     if _may_run_on(layout, height) and (after := _neighbour(page, 1)) is not None:
         below = after[:reach] if _is_cut(page.image, after, page.index is not None) else below
     whole = np.vstack([above, page.image, below]) if len(above) + len(below) else page.image
-    return View(whole, (width, height), top=len(above))
+    return PageView(whole, (width, height), top=len(above))
 
 
-def _may_run_on(layout: Layout, edge: int) -> bool:
+def _may_run_on(layout: PageLayout, edge: int) -> bool:
     """Whether a block stands within a row of the edge, or the edge passes through a balloon or letters."""
 
     def is_near(block: Block) -> bool:

@@ -92,6 +92,8 @@ def _slug(name: str) -> str:
 
 @dataclass
 class Corpus:
+    """Strips divided into splits, with their characters' persona facts."""
+
     splits: Splits
     """Each strip's `series` is its comic, and its lines are its dialogue alone."""
     personas: dict[str, dict[str, list[str]]]

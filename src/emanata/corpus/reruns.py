@@ -44,7 +44,7 @@ def find_reruns(texts: Sequence[str]) -> dict[int, int]:
 
 
 def _bands(text: str) -> list[int]:
-    """Texts share a band when four independent hashes each pick the same run from both."""
+    """A text's MinHash bands. Two texts share one when four hashes each pick the same run from both."""
     letters = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.uint64)
     runs = np.lib.stride_tricks.sliding_window_view(letters, RUN) @ _MULTIPLIERS[-RUN:, 0]
     least = ((runs ^ (runs >> 32)) * _MULTIPLIERS[:-RUN]).min(axis=1)

@@ -117,7 +117,7 @@ def _row(strip: Scene, folder: Path) -> dict[str, Any]:
 
 
 def _write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> None:
-    """Loaders refuse an empty file, so a split with no rows has none."""
+    """Write JSON Lines. With no rows there is no file, as loaders refuse an empty one."""
     if text := "".join(json.dumps(row) + "\n" for row in rows):
         write_text(path, text)
     else:

@@ -6,6 +6,8 @@ Art = Literal["original", "clean", "relettered"]
 
 
 class Format(NamedTuple):
+    """What an export format can hold, and how its files are named."""
+
     suffix: str
     kinds: tuple[str, ...]
     """The kinds of scene that it can hold."""

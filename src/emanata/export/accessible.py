@@ -30,7 +30,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Part:
+class PanelText:
     """A panel, the lines between two panels, or the whole of a scene that has none."""
 
     heading: str | None
@@ -43,14 +43,18 @@ class Part:
 
 @dataclass(frozen=True)
 class Section:
+    """One scene of the transcript."""
+
     scene: Scene
     number: int
     """Its place in the script, from 1."""
     name: str
-    parts: list[Part]
+    parts: list[PanelText]
 
 
 class Transcript:
+    """A script arranged for reading aloud."""
+
     def __init__(self, script: Script) -> None:
         self._casing = Casing(script)
         self.title = outline.title(script)
@@ -66,7 +70,7 @@ class Transcript:
         self.notes = list(_notes(script))
         """What a reader should know before starting. It is said once, and not at each line."""
 
-    def _parts(self, scene: Scene) -> Iterator[Part]:
+    def _parts(self, scene: Scene) -> Iterator[PanelText]:
         if scene.kind != "comic" or not scene.panels:
             yield self._part(scene, None, outline.with_shots(scene), outline.unread(scene))
             return
@@ -80,7 +84,7 @@ class Transcript:
                 heading, missing = f"Panel {panel + 1} of {len(scene.panels)}", outline.unread(scene, panel)
                 yield self._part(scene, heading, [scene.panels[panel], *lines], missing, panel)
         if missing := outline.unread(scene):
-            yield Part("Outside the panels", [], missing)
+            yield PanelText("Outside the panels", [], missing)
 
     def _part(
         self,
@@ -89,7 +93,7 @@ class Transcript:
         items: list[Line | Panel],
         missing: str | None = None,
         panel: int | None = None,
-    ) -> Part:
+    ) -> PanelText:
         passages: list[Passage] = []
         for item in items:
             if isinstance(item, Line):
@@ -97,7 +101,7 @@ class Transcript:
             elif text := outline.description(item):
                 language, label = outline.description_language(scene, item), outline.description_label(item)
                 passages.append(Passage(text, language, label=label, start=item.start, is_description=True))
-        return Part(heading, passages, missing or (None if passages else "No words."), panel)
+        return PanelText(heading, passages, missing or (None if passages else "No words."), panel)
 
     def _line(self, scene: Scene, line: Line, before: Passage | None) -> Passage:
         language = outline.language(line) or outline.language(scene)

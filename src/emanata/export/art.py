@@ -25,7 +25,9 @@ _MOST_PANEL_PIXELS = 2_000_000
 
 
 @dataclass(frozen=True)
-class Picture:
+class PictureFile:
+    """A page or panel, ready to be written as a file."""
+
     content: bytes | Path
     """Encoded afresh, or a file that will do as it is."""
     suffix: str
@@ -38,13 +40,15 @@ class Picture:
 
 @dataclass(frozen=True)
 class Linked:
+    """A page's picture file, as an export refers to it."""
+
     scene: Scene
     path: str
     """Relative to the exported file."""
     size: tuple[int, int]
 
 
-def picture(scene: Scene, job: Job) -> Picture:
+def picture(scene: Scene, job: Job) -> PictureFile:
     if job.art == "clean":
         if scene.masked and not unread_boxes(scene) and (ready := _as_it_is(scene.masked, scene)):
             return ready
@@ -58,7 +62,7 @@ def picture(scene: Scene, job: Job) -> Picture:
     return _encoded(Image.fromarray(original_page(scene)), scene)
 
 
-def panel_pictures(scene: Scene, job: Job) -> Iterator[tuple[int | None, Picture]]:
+def panel_pictures(scene: Scene, job: Job) -> Iterator[tuple[int | None, PictureFile]]:
     """Each panel by its index, no larger than a screen needs. `None` is the page, if it is not divided."""
     page = decode(io.BytesIO(picture(scene, job).data), scene.source)
     panels = {
@@ -90,20 +94,20 @@ def linked_pages(job: Job) -> Iterator[Linked]:
         yield Linked(scene, relative(path, job.out), page.size)
 
 
-def _as_it_is(path: Path, scene: Scene) -> Picture | None:
+def _as_it_is(path: Path, scene: Scene) -> PictureFile | None:
     """The file, if every reader shows it the way that the boxes assume."""
     with suppress(OSError, Image.DecompressionBombError), Image.open(path, formats=[*_WIDELY_READ]) as image:
         # Not `image.getexif`, which decodes the whole of a PNG.
         upright = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) == 1
         if upright and image.format in _WIDELY_READ and scene.size in (None, image.size):
-            return Picture(path, _WIDELY_READ[image.format], image.size)
+            return PictureFile(path, _WIDELY_READ[image.format], image.size)
     return None
 
 
-def _encoded(image: Image.Image, scene: Scene, quality: int = 95) -> Picture:
+def _encoded(image: Image.Image, scene: Scene, quality: int = 95) -> PictureFile:
     # A scan or a painting has lost detail already, and would be huge as a PNG.
     lossy = Path(scene.entry or scene.source).suffix.lower() not in (".png", ".gif", ".bmp", ".tif", ".tiff")
     kind = "JPEG" if lossy and max(image.size) <= LARGEST_JPEG_SIDE else "PNG"
     buffer = io.BytesIO()
     image.save(buffer, kind, quality=quality, compress_level=3)
-    return Picture(buffer.getvalue(), _WIDELY_READ[kind], image.size)
+    return PictureFile(buffer.getvalue(), _WIDELY_READ[kind], image.size)

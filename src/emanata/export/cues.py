@@ -13,14 +13,16 @@ _ROWS_A_CUE = 2
 
 
 @dataclass(frozen=True)
-class Cue:
+class WrappedCue:
+    """A subtitle to export, with its text broken into rows."""
+
     start: int
     end: int
     speaker: str | None
     rows: list[str]
 
 
-def cues(scene: Scene, wrap: int | None, name_in_text: bool = False) -> list[Cue]:
+def cues(scene: Scene, wrap: int | None, name_in_text: bool = False) -> list[WrappedCue]:
     """A cue per line; with `wrap`, as many cues of two such rows as the line needs."""
     found = []
     for start, end, line in timed(scene, worded(scene)):
@@ -32,11 +34,13 @@ def cues(scene: Scene, wrap: int | None, name_in_text: bool = False) -> list[Cue
         letters = [_letters("".join(rows)) for rows in parts]
         letters[0] = max(1, letters[0] - _letters(tag))
         times = pairwise([start, *_changes(line, start, end, letters), end])
-        found += [Cue(a, max(a + 1, b), speaker, rows) for (a, b), rows in zip(times, parts, strict=True)]
+        found += [
+            WrappedCue(a, max(a + 1, b), speaker, rows) for (a, b), rows in zip(times, parts, strict=True)
+        ]
     return sorted(found, key=lambda cue: cue.start)
 
 
-def timing(cue: Cue, decimal_mark: str) -> str:
+def timing(cue: WrappedCue, decimal_mark: str) -> str:
     return " --> ".join(
         f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{decimal_mark}{ms % 1000:03}"
         for ms in (cue.start, cue.end)

@@ -15,7 +15,7 @@ _UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]')
 _LONGEST_NAME = 150  # bytes, which leaves room for a prefix and a suffix
 
 
-class Guard:
+class OverwriteGuard:
     """Lets an export replace an earlier one that nobody has changed, and other files only by force."""
 
     def __init__(self, script: Script, others: Iterable[Path | None] = (), force: bool = False) -> None:
@@ -57,7 +57,7 @@ class Guard:
 @contextmanager
 def replacing(path: Path, force: bool) -> Iterator[None]:
     """Guard a single file that the block writes, such as a plot or a model."""
-    guard = Guard(Script(scenes=[]), force=force)
+    guard = OverwriteGuard(Script(scenes=[]), force=force)
     guard.check(path)
     yield
     guard.note([path])
@@ -94,6 +94,6 @@ def relative(path: Path, out: Path) -> str:
 
 
 def _identity(path: Path) -> tuple[int, int]:
-    """The same through a link, or in another case."""
+    """A file's device and inode, which are the same through a link or under a name in another case."""
     status = path.stat()
     return status.st_dev, status.st_ino

@@ -4,16 +4,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from emanata.export import Art
-from emanata.export.destination import Guard
+from emanata.export.destination import OverwriteGuard
 from emanata.script import Script
 
 
 @dataclass
 class Job:
+    """What a format's `write` needs in order to make one file."""
+
     script: Script
     """Only the scenes that go into this file."""
     out: Path
-    guard: Guard
+    guard: OverwriteGuard
     art: Art = "original"
     font: Path | None = None
     wrap: int | None = None

@@ -23,7 +23,7 @@ def xml_text(root: Element) -> str:
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[dict[str, object]]) -> str:
-    """With a byte order mark, by which Excel knows UTF-8."""
+    """Rows as CSV in which no cell is a formula, with a byte order mark so that Excel reads UTF-8."""
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, columns)
     writer.writeheader()

@@ -17,12 +17,12 @@ _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*")
 
 
 def plain(text: str) -> str:
-    """On one row, with only characters that XML and UTF-8 can hold."""
+    """Text on one row, with only the characters that XML and UTF-8 can hold."""
     return _NOT_CHARACTERS.sub("\ufffd", printable(text))
 
 
 def title(script: Script) -> str:
-    """That of its one book, or else of its one series, or else those of its first books."""
+    """A script's title: its own, its one book's or series', or else those of its first books."""
     if script.title:
         return script.title
     books = list(dict.fromkeys(scene.title or "" for scene in titled(script).scenes))
@@ -72,7 +72,10 @@ def description_label(panel: Panel) -> str:
 
 
 def description_language(scene: Scene, panel: Panel) -> str | None:
-    """People describe a book in their own language as often as in the book's."""
+    """The language of a panel's description.
+
+    People describe a book in their own language as often as in the book's.
+    """
     from emanata.comic.lettering import language_of
 
     return language_of(description(panel)) or language(scene)

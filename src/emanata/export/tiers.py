@@ -10,7 +10,7 @@ TimedLine = tuple[int, int, Line]
 
 
 def speaker_tiers(scene: Scene) -> Iterator[tuple[str, list[TimedLine]]]:
-    """Annotations on a tier may not overlap, so a speaker whose lines do gets a second tier."""
+    """A tier of lines for each speaker, and a second one where a speaker's lines overlap."""
     tiers: dict[str, list[list[TimedLine]]] = defaultdict(list)
     for start, end, line in timed(scene, scene.lines):
         own = tiers[voice(line)]
@@ -21,7 +21,7 @@ def speaker_tiers(scene: Scene) -> Iterator[tuple[str, list[TimedLine]]]:
 
 
 def timed_words(start: int, end: int, line: Line) -> Iterator[tuple[int, int, str]]:
-    """Within the line and one after another, each at least a millisecond long."""
+    """A line's words with times that lie within it, do not overlap, and last a millisecond or more."""
     if words_match(line) and end - start >= len(line.words):
         for latest, word in enumerate(line.words, end - len(line.words)):
             start = min(max(start, round(1000 * word.start)), latest)

@@ -31,7 +31,7 @@ def translation(line: Line, language: str) -> str | None:
 
 
 def is_untranslated(scene: Scene, line: Line, language: str) -> bool:
-    """A line without letters, such as "?!", is the same in every language."""
+    """Whether a line still needs translating. One without letters, such as "?!", does not."""
     is_foreign = (line.language or scene.language) not in (language, language.partition("-")[0])
     return is_foreign and not translation(line, language) and any(map(str.isalpha, line.text))
 

@@ -101,7 +101,10 @@ def _shards(source: Path, stem: str, suffix: str) -> list[Path]:
 
 
 def _fill(spec: Any, weights: Weights) -> None:
-    """Each array is taken out of `weights`, so that joining and rounding it leaves no second copy."""
+    """Put the weights into CTranslate2's specification.
+
+    Each array is taken out of `weights`, so that joining and rounding it leaves no second copy.
+    """
 
     def linear(target: Any, *names: str) -> None:
         """Projections of one input are joined. Those of the keys have no bias."""

@@ -12,7 +12,7 @@ def best_device(cpu: bool = False) -> torch.device:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Emulated, it is several times slower than float32."""
+    """Whether the device computes in bfloat16 natively. Emulated, it is several times slower than float32."""
     if os.environ.get("EMANATA_FLOAT32"):
         return False
     if device.type == "cuda":

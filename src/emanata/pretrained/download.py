@@ -76,7 +76,7 @@ def _at_hand(name: str | Path, files: Sequence[str]) -> Path | None:
 
 
 def _receipt(name: str | Path, files: Sequence[str]) -> Path:
-    """The hub's own cache cannot tell a whole download from an interrupted one, so we keep a receipt."""
+    """The file that records a finished download. The hub's cache cannot tell one from an interrupted one."""
     return cache.root() / "models" / "receipts" / cache.key(str(name), files)
 
 

@@ -58,7 +58,7 @@ def pretrained_config(name: str, what: str) -> Any:
 
 
 def require_torch(feature: str) -> None:
-    """PyTorch may be absent: `read` does without it, and it has no wheels for Intel Macs."""
+    """Raise `ModelError` if PyTorch is absent. `read` does without it, and Intel Macs cannot have it."""
     if not all(map(find_spec, TORCH_PACKAGES)):
         raise lacks_torch(feature)
 

@@ -30,7 +30,7 @@ def unused_files(reasons: Mapping[Path, str]) -> list[str]:
 
 
 def failed_files(errors: Sequence[InputError]) -> list[str]:
-    """The same for the files that could not be read, for the report and the studio to show."""
+    """A sentence for each cause of files that could not be read, for the report and the studio."""
     return unused_files({Path(error.where): error.cause.partition("\n")[0] for error in errors})
 
 
@@ -60,7 +60,7 @@ def shared_times(scenes: Sequence[Scene]) -> list[str]:
 
 
 def tell(script: Script, outcome: Outcome, unused: Sequence[str], sources: int) -> None:
-    """Log the account of a run that read this many `sources`."""
+    """Log the summary of a run that read this many `sources`."""
     lines = sum(len(scene.lines) for scene in script.scenes)
     read = f"Read {counted(sources, 'source')}. " if sources else ""
     log.info("%sThe script holds %s with %s.", read, _scenes(script.scenes), counted(lines, "line"))

@@ -51,6 +51,8 @@ def _changeable(name: str) -> str:
 
 
 class Change(BaseModel):
+    """One edit: a field, the value that its author saw, and the value that they want."""
+
     model_config = ConfigDict(extra="forbid")
 
     field: Annotated[str, AfterValidator(_changeable)]
@@ -90,7 +92,7 @@ def same(field: str, one: Any, other: Any) -> bool:
 
 
 def _is_same_line(one: Line, other: Line) -> bool:
-    """A feeling or a name that a model has since given it does not make it another line."""
+    """Whether two lines are equal, ignoring a feeling or a name that a model has given one since."""
     names = {"id", "text", "box", "start", "end", *marks.owned(one), *marks.owned(other)}
     return one.with_labels(None) == other.with_labels(None) and all(
         getattr(one, name) == getattr(other, name) for name in names - {"replaced", "feeling"}

@@ -10,7 +10,7 @@ from emanata.comic.masking import regions_by_line
 from emanata.errors import EmanataError
 from emanata.export.lettering.blocks import bounds
 from emanata.project.changes import Change, setting
-from emanata.project.lines import likeness, overlap
+from emanata.project.lines import overlap, text_similarity
 from emanata.project.marks import add_marks, trace
 from emanata.script import Box, Face, Line, Scene, Word
 
@@ -132,7 +132,11 @@ def following_times(scene: Scene, line_id: str) -> Iterator[Change]:
 def _rewording(
     scene: Scene, line: Line, text: str, lettering: str | None, confidence: float | None, is_new: bool = False
 ) -> list[Change]:
-    """A mark on the text would have it relettered. One on its confidence only holds it in place."""
+    """The changes that give a line new words.
+
+    Unless they are new, the confidence is marked as corrected and the text is not, so that the line is
+    protected from later readings without being lettered again.
+    """
     return [
         *setting(scene, line, {"text": text}, corrected=is_new),
         *setting(scene, line, {"lettering": lettering}),
@@ -153,7 +157,10 @@ def _character_at(line: Line, time: float | None) -> int:
 
 
 def _cut_times(line: Line, texts: Sequence[str], share: float, time: float | None) -> tuple[Values, Values]:
-    """The text may have been corrected since its words were timed, so their most similar cut is taken."""
+    """Where in time to cut a line.
+
+    The text may have been corrected since its words were timed, so their most similar cut is taken.
+    """
     assert line.start is not None and line.end is not None
     words = line.words
     count = max(range(len(words) + 1), key=lambda count: _fit(_said(words, count), texts))
@@ -190,7 +197,7 @@ def _cut_box(scene: Scene, line: Line, share: float) -> tuple[Box, Box]:
 
 
 def _apart(upper: Box, lower: Box) -> tuple[Box, Box]:
-    """Rows have margins, so the boxes of two that lie one above the other overlap."""
+    """Trim two boxes, one above the other, so that their rows' margins no longer overlap."""
     y = (upper[3] + lower[1]) // 2
     if not upper[1] < lower[1] < upper[3] < lower[3] or upper[3] - lower[1] > (upper[3] - upper[1]) / 2:
         return upper, lower
@@ -217,7 +224,7 @@ def _best_break(text: str, breaks: list[int], parts: Sequence[str]) -> int:
 
 
 def _fit(parts: Sequence[str], others: Sequence[str]) -> float:
-    return sum(likeness(one, other) * len(other) for one, other in zip(parts, others, strict=True))
+    return sum(text_similarity(one, other) * len(other) for one, other in zip(parts, others, strict=True))
 
 
 def _said(words: list[Word], count: int) -> tuple[str, str]:

@@ -19,7 +19,7 @@ FIRST_VERSION = "1"
 
 @dataclass(frozen=True)
 class Edition:
-    """It is replaced and never changed, so readers need no lock."""
+    """One state of a script, with its scenes kept as JSON text. It is immutable, so readers need no lock."""
 
     path: Path
     """The file against which its paths are relative."""

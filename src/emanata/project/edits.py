@@ -71,13 +71,13 @@ def give_cast(script: Script, cast: Cast) -> None:
 
 
 def with_rename(renamed: dict[str, str], old: str, new: str) -> dict[str, str]:
-    """Earlier names of `old` follow it, and a name that is taken back is no longer renamed."""
+    """`renamed` after `old` becomes `new`. Earlier names of `old` follow, and a rename back cancels out."""
     names = {one: new if name == old else name for one, name in renamed.items()} | {old: new}
     return {one: name for one, name in names.items() if one != new and not is_unnamed(one)}
 
 
 def _note_renames(head: Script, edits: Iterable[tuple[Scene, Scene]], others: Iterable[Scene]) -> None:
-    """A speaker whose lines all got one new name was renamed. One line may just have been misplaced."""
+    """Record a rename where all of a speaker's lines, and more than one, were given the same new name."""
     became: dict[str | None, list[str | None]] = defaultdict(list)
     for scene, before in edits:
         earlier = earlier_lines(scene, before)
@@ -93,5 +93,5 @@ def _note_renames(head: Script, edits: Iterable[tuple[Scene, Scene]], others: It
 
 
 def _portable(character: Character | None) -> object:
-    """A picture's path reads differently from another folder, with nobody editing it."""
+    """A character without its pictures' folders, which differ between copies of a script."""
     return character and (character.aliases, character.facts, [path.name for path in character.pictures])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from emanata.project import lines, marks, voices
-from emanata.project.lines import Versions, likeness, moved, overlap
+from emanata.project.lines import Versions, moved, overlap, text_similarity
 from emanata.project.marks import ALL, LINE_FIELDS, SCENE_FIELDS, owned, said, trace
 from emanata.project.migration import mark_against
 from emanata.script import NARRATOR, Line, Panel, Scene
@@ -20,6 +20,8 @@ _GUESS = ("speaker", "speaker_confidence", "kind", "figure", "off_panel")
 
 @dataclass
 class SceneMerge:
+    """Merges the saved version of a scene with a new one, given their common `base` if there is one."""
+
     held: Scene
     new: Scene
     base: Scene | None = None
@@ -96,7 +98,7 @@ class SceneMerge:
     def _doubt_changed_words(self, held: Line, new: Line) -> None:
         if "text" in held.corrected and not owned(new) and self.held.digest not in (None, self.new.digest):
             now = trace(new).text
-            if max(likeness(now, held.text), likeness(now, trace(held).text)) < 0.8:
+            if max(text_similarity(now, held.text), text_similarity(now, trace(held).text)) < 0.8:
                 self.doubts.append(f"the source now reads “{now[:60]}” where you put “{held.text[:60]}”")
 
     def _carry_results(self, line: Line, held: Line, new: Line, base: Line | None) -> None:

@@ -59,12 +59,12 @@ def _marked(script: Script) -> tuple[Script, set[str]]:
 
 
 class Project:
-    """`script.json` is the only copy that counts, and a change to it by an editor is picked up at once."""
+    """An output folder. Its `script.json` is the only copy that counts, and edits to it are seen at once."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.path, self.state = folder, folder / SCRIPT_NAME, folder / STATE_FOLDER
         self._history = History(self.path)
-        self._mutex = threading.RLock()
+        self._thread_lock = threading.RLock()
         self._known: tuple[object, Edition] = ((None, None), Edition(self.path))
 
     @property
@@ -86,7 +86,7 @@ class Project:
 
     def read(self) -> Edition:
         """The script as it is now, or an empty one."""
-        with self._mutex:
+        with self._thread_lock:
             now = stamp(self.path), stamp(record_path(self.path))
             if now != self._known[0]:
                 self._known = now, self.open(self.path, is_kept=True) if now[0] else Edition(self.path)
@@ -224,8 +224,11 @@ class Project:
             yield
 
     def _commit(self, edition: Edition, action: str) -> Edition:
-        """The history comes first. After a kill the script is then an older copy, which `open` mends."""
-        with self._mutex:
+        """Write a state to the history and then to `script.json`.
+
+        The history comes first. After a kill the script is then an older copy, which `open` mends.
+        """
+        with self._thread_lock:
             if self.path.exists():
                 self._history.add(self.read(), BY_HAND)
             self._history.add(edition, action)

@@ -24,6 +24,8 @@ UNDO, REDO = "undo", "redo"
 
 
 class Step(BaseModel):
+    """One entry of the history: how to get from a state back to the one before."""
+
     action: str
     before: str
     after: str
@@ -38,7 +40,7 @@ def record_path(script_path: Path) -> Path:
 
 
 def stamp(path: Path) -> tuple[int, ...] | None:
-    """Differs after any save, by an editor or by us. `None` if there is no file."""
+    """A file's inode, size and times, which differ after any save. `None` if there is no file."""
     try:
         stat = path.stat()
     except OSError:
@@ -47,6 +49,8 @@ def stamp(path: Path) -> tuple[int, ...] | None:
 
 
 class History:
+    """The script as Emanata last wrote it, and the steps that lead back from there."""
+
     def __init__(self, script_path: Path) -> None:
         self._path, self._record = script_path, record_path(script_path)
         self._folder = script_path.with_name(STATE_FOLDER) / "history"
@@ -89,7 +93,10 @@ class History:
                 yield Edition.from_parts(self._path, parts, step.before)
 
     def add(self, edition: Edition, action: str) -> None:
-        """The caller holds the lock. After a kill, a step that leads nowhere is passed by."""
+        """Record a new state.
+
+        The caller holds the lock. After a kill, a step that leads nowhere is passed by.
+        """
         latest = self.latest()
         if latest and latest.head.revision == edition.revision:
             return

@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 
 from emanata import cache
 from emanata.comic.pages import load_page
-from emanata.project.lines import likeness, moved, pair_traces
+from emanata.project.lines import moved, pair_traces, text_similarity
 from emanata.project.marks import trace, was_read
 from emanata.project.pairing import Pairs, pair_best, pair_equal, pair_in_context
 from emanata.script import Box, Scene
@@ -29,14 +29,14 @@ def identify(scene: Scene) -> None:
     if scene.kind == "comic":
         page = load_page(scene.source, scene.page)
         scene.digest = hashlib.sha256(np.ascontiguousarray(page).data).hexdigest()[:16]
-        scene.look, scene.drawn = _look(page)
+        scene.look, scene.drawn = _perceptual_hash(page)
     elif scene.kind == "recording":
         scene.digest = cache.file_digest(scene.source)[:16]
     else:
         scene.digest = _words_digest(scene)
 
 
-def _look(page: np.ndarray) -> tuple[str, Box]:
+def _perceptual_hash(page: np.ndarray) -> tuple[str, Box]:
     """A perceptual hash of what is drawn on a page, and the box of that within the plain margins."""
     from scipy.fft import dctn
 
@@ -150,11 +150,11 @@ def pair_scenes(
             }
         for now in (now for now in candidates if one.kind == new[now].kind):
             least = 0.4 if one.place == new[now].place else 0.85 if is_elsewhere(one) else 0.6
-            scores[now, then] = _sameness(*scenes(then, now), one.place == new[now].place, least)
+            scores[now, then] = _scene_similarity(*scenes(then, now), one.place == new[now].place, least)
     return pairs | pair_best(scores)
 
 
-def _sameness(old: Scene, new: Scene, is_same_place: bool, least: float) -> float:
+def _scene_similarity(old: Scene, new: Scene, is_same_place: bool, least: float) -> float:
     """Above 0 if these are one scene, scanned or encoded again, with the `least` share of its words alike."""
     apart = _difference(old.look, new.look)
     is_same_shape = (old.size, old.duration) == (new.size, new.duration)
@@ -170,7 +170,7 @@ def _sameness(old: Scene, new: Scene, is_same_place: bool, least: float) -> floa
     unknown = {at for at, line in enumerate(lines) if "text" in line.corrected and not line.read_as}
     pairs = pair_traces(was, now, False, set() if old.digest else unknown)
     alike = [
-        (likeness(was[then].text, now[at].text), len(was[then].text + now[at].text))
+        (text_similarity(was[then].text, now[at].text), len(was[then].text + now[at].text))
         for at, then in pairs.items()
     ]
     share = sum(words * length for words, length in alike) / letters

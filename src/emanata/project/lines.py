@@ -168,7 +168,7 @@ def pair_traces(old: Sequence[Trace], new: Sequence[Trace], is_same_source: bool
         for now, one in free if then not in taken else ():
             if (shared := overlap(was, one)) == 0:
                 continue
-            words = likeness(was.text, one.text)
+            words = text_similarity(was.text, one.text)
             if shared is None:
                 is_same = words >= 0.7
             elif is_same_source or then in unknown:
@@ -180,7 +180,7 @@ def pair_traces(old: Sequence[Trace], new: Sequence[Trace], is_same_source: bool
     return pairs | pair_best(scores)
 
 
-def likeness(text: str, other: str) -> float:
+def text_similarity(text: str, other: str) -> float:
     return fuzz.ratio(fold(text), fold(other)) / 100
 
 

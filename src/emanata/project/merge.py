@@ -35,7 +35,7 @@ class Outcome:
 
 
 @dataclass(eq=False)
-class _Slot:
+class _SceneSlot:
     scene: Scene
     held: int | None = None
     new: int | None = None
@@ -100,20 +100,20 @@ class Merge:
     def _before(self, index: int | None) -> Scene | None:
         return None if self.base is None or index is None else self.base.scene(index)
 
-    def _from_new(self, at: int, then: int | None) -> _Slot | None:
+    def _from_new(self, at: int, then: int | None) -> _SceneSlot | None:
         scene, before = self.new.scenes[at], self._before(self._new_in_base.get(at))
         if then is not None:
-            return _Slot(self._merged(self.held.scene(then), scene, before), then, at)
+            return _SceneSlot(self._merged(self.held.scene(then), scene, before), then, at)
         if (scene.source.name, scene.digest) in self._removed:
             self._outcome.removed.append(scene)
             return None
         is_held_source = self._now[at].source in self._holds
         if before and (self.only_changes or is_held_source):  # it has left the held script since
             scene.gone |= is_held_source
-            return _Slot(scene, new=at) if _is_edited(scene, before) else None
-        return _Slot(scene, new=at)
+            return _SceneSlot(scene, new=at) if _is_edited(scene, before) else None
+        return _SceneSlot(scene, new=at)
 
-    def _from_held(self, at: int) -> _Slot | None:
+    def _from_held(self, at: int) -> _SceneSlot | None:
         scene, source = self.held.scene(at), self._old[at].source
         before, is_read = self._before(self._held_in_base.get(at)), source in self._read
         if self.only_changes:
@@ -125,7 +125,7 @@ class Merge:
             self._outcome.kept.append(scene)
         else:
             self._outcome.left.append(scene.model_copy(update={"lines": [], "regions": [], "panels": []}))
-        return _Slot(scene, held=at) if stays else None
+        return _SceneSlot(scene, held=at) if stays else None
 
     def _merged(self, held: Scene, new: Scene, before: Scene | None) -> Scene:
         if new in (held, before):
@@ -138,7 +138,7 @@ class Merge:
             self._outcome.untranscribed.append(scene)
         return scene
 
-    def _order(self, ours: list[_Slot], theirs: list[_Slot]) -> list[_Slot]:
+    def _order(self, ours: list[_SceneSlot], theirs: list[_SceneSlot]) -> list[_SceneSlot]:
         if self.base:
             order = [self._new_in_base[at] for at in sorted(self._new_in_base)]
             keeps_order = order == sorted(order)

@@ -15,7 +15,10 @@ from emanata.script.text import fold
 
 
 def from_first_version(edition: Edition) -> Edition:
-    """Version 1 noted that lines were added or removed, and not which. Its folder keeps the reading."""
+    """Work out which lines a person added to or removed from a script of version 1.
+
+    Version 1 noted that lines were added or removed, and not which. Its folder keeps the reading.
+    """
     changed = {}
     for index, text in enumerate(edition.texts):
         if '"corrected"' not in text or not (scene := edition.scene(index)).is_corrected:

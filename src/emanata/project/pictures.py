@@ -28,7 +28,10 @@ def own_folders(folder: Path) -> set[str]:
 
 
 class Pictures:
-    """A picture replaces only one that we wrote, as we wrote it, and that no other scene shows."""
+    """Puts cleaned pages and key frames in their places in an output folder.
+
+    A picture replaces only one that we wrote, as we wrote it, and that no other scene shows.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
@@ -60,7 +63,10 @@ class Pictures:
                     self._note_made(path.relative_to(self._folder).parts[0])
 
     def restore(self, scene: Scene) -> None:
-        """A scene that comes back must not show the pictures of one that has taken its name since."""
+        """Drop or remake the pictures of a scene that an undo brings back.
+
+        A scene that comes back must not show the pictures of one that has taken its name since.
+        """
         from emanata.export.lettering import clean_page
 
         for owner, field, path in _pictures(scene):

@@ -30,7 +30,7 @@ Turns = Sequence[tuple[float, float, object]]
 
 @dataclass(frozen=True)
 class SpeakerScores:
-    """All are under the best one-to-one pairing of labels with people, in each recording."""
+    """Scores for who speaks when, under each recording's best one-to-one pairing of labels with people."""
 
     files: int
     missed: float

@@ -8,6 +8,8 @@ from emanata.script import Cast
 
 @dataclass(frozen=True)
 class RecordingOptions:
+    """What a user can choose about reading a recording."""
+
     speech_model: str = "base"
     """A Whisper size, a name on Hugging Face, or a folder."""
     language: str | None = None

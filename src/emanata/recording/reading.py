@@ -22,7 +22,7 @@ from emanata.recording.speech.activity import speech_spans
 from emanata.recording.speech.whisper import language_code
 from emanata.recording.threads import one_thread_a_call
 from emanata.recording.voices.listening import Listener
-from emanata.recording.wording import Wording
+from emanata.recording.wording import LineFinder
 from emanata.script import Line, Panel, Scene
 from emanata.script.languages import language_name, language_of
 
@@ -37,7 +37,7 @@ SHORTEST_SIGHTING = 0.5
 
 
 def is_recording(path: Path) -> bool:
-    """By suffix. What the file really holds is found when it is read."""
+    """Whether a file has the suffix of video or audio. What it really holds is found when it is read."""
     return path.suffix.lower() in SUFFIXES
 
 
@@ -86,7 +86,7 @@ def _listen(
     with Sound(media) as sound, Listener(sound, scene.warnings.append, bool(choice), seen) as listener:
         if choice and len({one.media.audio_track for one in listener.sounds}) == 1:
             scene.warnings.append(choice)
-        Wording(scene, listener, options).add_lines()
+        LineFinder(scene, listener, options).add_lines()
     if not scene.lines:
         scene.warnings.append(
             f"it gave no lines, as {'no speech was heard' if media.has_audio else 'it has no sound'}"

@@ -44,7 +44,7 @@ def thread_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
-def side_by_side(work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int) -> Iterator[_Result]:
+def threaded_map(work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int) -> Iterator[_Result]:
     """`map` on several threads. Only a few items are taken ahead, so memory stays flat."""
     if threads == 1:
         yield from map(work, items)
@@ -56,3 +56,6 @@ def side_by_side(work: Callable[[_Item], _Result], items: Iterable[_Item], threa
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
+
+
+side_by_side = threaded_map  # its released name

@@ -23,7 +23,7 @@ from emanata.script.transcripts.documents import plain_text
 log = logging.getLogger(__name__)
 
 
-class Wording:
+class LineFinder:
     """Gives a scene its lines and language, and says which of the supplied texts it used and passed over."""
 
     def __init__(self, scene: Scene, listener: Listener, options: RecordingOptions) -> None:

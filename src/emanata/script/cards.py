@@ -37,7 +37,7 @@ _DEEPEST = 20
 _READER = "the reader"
 
 
-class _Card(BaseModel):
+class _CharacterCard(BaseModel):
     name: _Name = Field(min_length=1)
     nickname: _Name | None = None
     description: str | None = None
@@ -49,7 +49,7 @@ def load_card(path: Path) -> Cast:
     try:
         whole = json.loads(_content(path))
         data = whole.get("data", whole) if isinstance(whole, dict) else whole
-        card = _Card.model_validate(data)
+        card = _CharacterCard.model_validate(data)
     except ValidationError as error:
         raise InputError(path, f"not a character card: {describe(error)}") from None
     except (ValueError, RecursionError) as error:

@@ -94,7 +94,10 @@ def resolve(name: str, cast: Cast, *, exact: bool = False) -> str | None:
 
 
 def _misspells(name: str, spelling: str) -> bool:
-    """Tom is not Tim, nor Guard 2 Guard 1, nor Woman Roman: such neighbours are other people."""
+    """Whether a spelling is a typing slip for a name.
+
+    Tom is not Tim, nor Guard 2 Guard 1, nor Woman Roman: such neighbours are other people.
+    """
     if name[:1] != spelling[:1] or _marks(name) != _marks(spelling):
         return False
     longest = max(len(name), len(spelling))
@@ -187,7 +190,7 @@ def _items(value: Any) -> Any:
 
 
 def _rejoined(item: Any) -> Any:
-    """YAML reads the fact `My motto: never` as a mapping."""
+    """A fact as text again, where YAML has read one such as `My motto: never` as a mapping."""
     if isinstance(item, dict) and len(item) == 1:
         ((before, after),) = item.items()
         if isinstance(after, str):

@@ -16,10 +16,14 @@ class _Origin:
 
 @dataclass(frozen=True)
 class Loaded:
+    """The file that a script was loaded from. It has no effect on equality."""
+
     path: Path | None = field(default=None, compare=False)
 
 
 class Remembered(BaseModel):
+    """A record that keeps a compressed copy of itself, with which later edits are compared."""
+
     _origin: _Origin = PrivateAttr(_Origin())
 
     def remember(self) -> None:

@@ -25,7 +25,9 @@ _ASCII_WORD = re.compile("[a-z0-9]+")
 _LOOKALIKES = str.maketrans("015", "ois")
 
 
-class Found(NamedTuple):
+class PhraseMatch(NamedTuple):
+    """Where a phrase was found."""
+
     first: int
     last: int
     """The indexes of the texts in which the match starts and ends."""
@@ -34,6 +36,8 @@ class Found(NamedTuple):
 
 
 class Phrase:
+    """A phrase to search for, allowing for misread letters."""
+
     def __init__(self, text: str, exact: bool = False, real_words: Container[str] = ()) -> None:
         """With `exact`, no letter may differ. `real_words` are never taken for a short phrase misread."""
         if len(text) > LONGEST_PHRASE:
@@ -49,7 +53,7 @@ class Phrase:
     def __bool__(self) -> bool:
         return bool(self._letters)
 
-    def find(self, texts: Sequence[str]) -> list[Found]:
+    def find(self, texts: Sequence[str]) -> list[PhraseMatch]:
         """The best match that starts in each text. It may run on into the next."""
         words = _words(" ".join(texts))
         shape = "".join(words).translate(_LOOKALIKES)
@@ -70,14 +74,16 @@ class Phrase:
             for first, end in spans
             if (edits := self._edits(words[first:end], shape[bounds[first] : bounds[end]])) is not None
         )
-        found: dict[int, Found] = {}
+        found: dict[int, PhraseMatch] = {}
         taken: set[int] = set()
         for edits, more_texts, first, end in sorted(scored):
             # One word is never spread over two balloons, but letters that meet there can spell anything.
-            is_chance = more_texts and len(self._letters) < _SHORT and (edits or end - first > self._count)
-            if taken.isdisjoint(range(first, end)) and not is_chance:
+            is_coincidence = (
+                more_texts and len(self._letters) < _SHORT and (edits or end - first > self._count)
+            )
+            if taken.isdisjoint(range(first, end)) and not is_coincidence:
                 taken.update(range(first, end))
-                found.setdefault(owners[first], Found(owners[first], owners[end - 1], edits))
+                found.setdefault(owners[first], PhraseMatch(owners[first], owners[end - 1], edits))
         return sorted(found.values())
 
     def _near(self, bounds: list[int], at: int) -> range:

@@ -56,17 +56,20 @@ StoredPath = Annotated[Path, AfterValidator(_absolute), PlainSerializer(_relativ
 
 
 def script_file(path: Path) -> Path:
-    """Wherever a script is expected, its folder serves."""
+    """The script that a path means: the file itself, or the `script.json` in a folder."""
     return path / SCRIPT_NAME if path.is_dir() else path
 
 
 def migrated(version: Any) -> Any:
-    """Version 2 only adds fields, so a script of version 1 is one of version 2 as it stands."""
+    """The current version number for a script of version 1, to which version 2 only adds fields."""
     return VERSION if version == 1 else version
 
 
 def load(model: type[Model], path: Path, trim: Callable[[dict[str, Any]], None] | None = None) -> Model:
-    """`trim` may take fields out of each scene's plain data, for a quick look that is never saved."""
+    """Load and check a script.
+
+    `trim` may take fields out of each scene's plain data, for a quick look that is never saved.
+    """
     scene_model = get_args(model.model_fields["scenes"].annotation)[0]
     context = _context(path)
 
@@ -180,7 +183,7 @@ def _read(path: Path, scene: Callable[[Any, str], Any]) -> dict[str, Any]:
 
 
 def _mentions_format(path: Path) -> bool:
-    """Spares us loading some other program's huge JSON only to refuse it."""
+    """Whether a file's start names our format, so that another program's huge JSON is not loaded."""
     with path.open("rb") as file:
         return FORMAT.encode() in file.read(8 * 2**20).replace(b"\0", b"")  # UTF-16 too
 

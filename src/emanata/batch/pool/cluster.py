@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import Any
 from urllib.parse import urlsplit
 
-from emanata.batch.pool.job import Died, Done, Event, Job, Step, perform
+from emanata.batch.pool.job import Died, Done, Event, Heartbeat, WorkItem, perform
 from emanata.comic.pages import keeping_open
 from emanata.errors import EmanataError
 
@@ -28,7 +28,9 @@ _RECOUNT = 2.0  # seconds
 _for_life = ExitStack()
 
 
-class RayCrew:
+class RayWorkers:
+    """Workers that are tasks on a Ray cluster."""
+
     attempts = 3  # a node that goes can take a job's second attempt with it too
     longest_start = math.inf  # the cluster may be busy with other people's work
 
@@ -42,7 +44,7 @@ class RayCrew:
         self._streams: dict[int, Any] = {}
         self.size, self._counted = self._capacity(), time.monotonic()
 
-    def start(self, number: int, job: Job) -> None:
+    def start(self, number: int, job: WorkItem) -> None:
         self._streams[number] = self._task.remote(job, Path.cwd())
 
     def events(self, wait_for: float) -> Iterator[tuple[int, Event]]:
@@ -69,32 +71,32 @@ class RayCrew:
             ray.shutdown()
 
     def _capacity(self) -> int:
-        """One more than fits, so that a cluster that scales itself sees a reason to."""
+        """How many tasks to submit: one more than fits, so that an autoscaling cluster grows."""
         return self._most or int(ray.cluster_resources().get("CPU", 0)) + 1
 
 
 def _connect(address: str) -> None:
     try:
         if address != "auto":
-            _knock(address)
+            _require_reachable(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         cause = str(error).strip().splitlines()[0]
         raise EmanataError(f"cannot join a Ray cluster at {address}: {cause}") from None
 
 
-def _knock(address: str) -> None:
-    """Ray itself goes on trying a wrong address for minutes."""
+def _require_reachable(address: str) -> None:
+    """Fail at once if nothing answers at the address. Ray itself would retry for minutes."""
     place = urlsplit(f"//{address}")
     if not (place.hostname and place.port):
         raise ValueError("give the head node as host:port, or auto")
     socket.create_connection((place.hostname, place.port), timeout=10).close()
 
 
-def _events(job: Job, folder: Path) -> Iterator[Event]:
+def _events(job: WorkItem, folder: Path) -> Iterator[Event]:
     with suppress(OSError):  # only relative paths need it
         os.chdir(folder)
-    yield Step()  # now, for a job that hangs with Python's lock held would let nothing more through
+    yield Heartbeat()  # now, for a job that hangs with Python's lock held would let nothing more through
     events: SimpleQueue[Event | None] = SimpleQueue()
     work = _thread().submit(perform, job, events.put)
     work.add_done_callback(lambda _: events.put(None))
@@ -105,5 +107,5 @@ def _events(job: Job, folder: Path) -> Iterator[Event]:
 
 @functools.cache
 def _thread() -> ThreadPoolExecutor:
-    """Jobs run beside the task, which is then free to pass on their events."""
+    """The thread that runs jobs, so that the task itself is free to pass on their events."""
     return ThreadPoolExecutor(1, initializer=lambda: _for_life.enter_context(keeping_open()))

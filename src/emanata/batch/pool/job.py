@@ -16,7 +16,9 @@ _STEP_PAUSE = 0.25  # seconds between two reports of one bar
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkItem:
+    """One job for a worker."""
+
     where: str
     """The file or page to blame if it fails."""
     call: Callable[[], Any]
@@ -24,8 +26,8 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Step:
-    """A sign of life, with the state of a bar unless `label` is empty."""
+class Heartbeat:
+    """The event that a job is still alive, with the state of its progress bar unless `label` is empty."""
 
     label: str = ""
     done: int = 0
@@ -34,6 +36,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Done:
+    """The event that a job has finished."""
+
     result: Any = None
     fatal: Exception | None = None
     """What would make every other job fail too."""
@@ -41,13 +45,15 @@ class Done:
 
 @dataclass(frozen=True)
 class Died:
+    """The event that a job's worker has died."""
+
     cause: str
 
 
-Event = Step | logging.LogRecord | Done | Died
+Event = Heartbeat | logging.LogRecord | Done | Died
 
 
-class Crew(Protocol):
+class Workers(Protocol):
     """Workers that take a job each. The last event of a job is `Done` or `Died`."""
 
     size: int
@@ -56,7 +62,7 @@ class Crew(Protocol):
     longest_start: float
     """The seconds that a job may take to begin."""
 
-    def start(self, number: int, job: Job) -> None: ...
+    def start(self, number: int, job: WorkItem) -> None: ...
 
     def events(self, wait_for: float) -> Iterator[tuple[int, Event]]: ...
 
@@ -65,7 +71,7 @@ class Crew(Protocol):
     def close(self) -> None: ...
 
 
-def attempt(job: Job) -> Any:
+def attempt(job: WorkItem) -> Any:
     """The job's result, or the `InputError` that stands for its failure."""
     try:
         return job.call()
@@ -83,15 +89,15 @@ def attempt(job: Job) -> Any:
         return InputError(job.where, str(error) if expected else f"unexpected {error!r}")
 
 
-def perform(job: Job, send: Callable[[Event], None]) -> None:
+def perform(job: WorkItem, send: Callable[[Event], None]) -> None:
     """Do a job inside a worker, sending its progress, its messages and its end."""
-    logger, messages = logging.getLogger("emanata"), _Messages(send)
+    logger, messages = logging.getLogger("emanata"), _LogForwarder(send)
     logger.setLevel(logging.DEBUG)  # the parent's own level decides what is shown
     logger.propagate = False
     logger.addHandler(messages)
-    send(Step())
+    send(Heartbeat())
     try:
-        with reporting(_Steps(send)):
+        with reporting(_HeartbeatSender(send)):
             done = Done(attempt(job))
     except (ModelError, OSError) as error:
         done = Done(fatal=error)
@@ -101,17 +107,17 @@ def perform(job: Job, send: Callable[[Event], None]) -> None:
 
 
 @dataclass
-class _Steps:
+class _HeartbeatSender:
     send: Callable[[Event], None]
     last: float = -_STEP_PAUSE
 
     def __call__(self, label: str, done: int, total: int | None) -> None:
         if time.monotonic() - self.last >= _STEP_PAUSE:
             self.last = time.monotonic()
-            self.send(Step(label, done, total))
+            self.send(Heartbeat(label, done, total))
 
 
-class _Messages(logging.Handler):
+class _LogForwarder(logging.Handler):
     def __init__(self, send: Callable[[Event], None]) -> None:
         super().__init__()
         self._send = send

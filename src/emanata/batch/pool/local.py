@@ -16,13 +16,15 @@ from queue import SimpleQueue
 
 from tqdm import tqdm
 
-from emanata.batch.pool.job import Died, Done, Event, Job, perform
+from emanata.batch.pool.job import Died, Done, Event, WorkItem, perform
 from emanata.comic.pages import keeping_open
 
 _PR_SET_PDEATHSIG = 1
 
 
-class LocalCrew:
+class LocalWorkers:
+    """Workers that are processes on this machine."""
+
     attempts = 2  # the first death may be the system's doing, as when memory runs short
     longest_start = 300.0
 
@@ -31,7 +33,7 @@ class LocalCrew:
         self._idle: list[_Worker] = []
         self._busy: dict[int, _Worker] = {}
 
-    def start(self, number: int, job: Job) -> None:
+    def start(self, number: int, job: WorkItem) -> None:
         self._busy[number] = worker = self._idle.pop() if self._idle else _Worker(self._threads)
         with suppress(OSError):  # it has died, as `events` will find
             worker.pipe.send(job)
@@ -80,7 +82,10 @@ class _Worker:
 
 @contextmanager
 def _safe_path() -> Iterator[None]:
-    """Without this, a worker and loky's own helpers would run a `random.py` in the working folder."""
+    """Keep the working folder off the workers' import path.
+
+    Without this, a worker and loky's own helpers would run a `random.py` in the working folder.
+    """
     was_set = "PYTHONSAFEPATH" in os.environ
     os.environ.setdefault("PYTHONSAFEPATH", "1")
     try:
@@ -95,7 +100,7 @@ def _serve(pipe: Connection) -> None:
     if sys.platform == "linux":  # this ends even a worker that is too stuck to see its pipe close
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     tqdm.set_lock(threading.RLock())  # its own is a named semaphore, which a killed worker would leak
-    jobs: SimpleQueue[Job] = SimpleQueue()
+    jobs: SimpleQueue[WorkItem] = SimpleQueue()
     sending = threading.Lock()
 
     def receive() -> None:

@@ -25,7 +25,9 @@ _AHEAD = 400
 
 
 @dataclass(frozen=True)
-class Match:
+class RowMatch:
+    """An utterance, and the run of lettered rows that says it."""
+
     utterance: int
     start: int
     end: int
@@ -34,7 +36,7 @@ class Match:
     gain: float
 
 
-def match_rows(utterances: list[str], rows: list[str], starts: set[int]) -> dict[int, Match]:
+def match_rows(utterances: list[str], rows: list[str], starts: set[int]) -> dict[int, RowMatch]:
     """The run of rows for each utterance that has one. `starts` are the rows that begin a balloon."""
     candidates = [
         match for index, text in enumerate(utterances) for match in _runs(index, text, rows, starts)
@@ -50,7 +52,7 @@ def match_rows(utterances: list[str], rows: list[str], starts: set[int]) -> dict
     return matches | _in_order(faint, len(utterances), len(rows))
 
 
-def _runs(index: int, text: str, rows: list[str], starts: set[int]) -> list[Match]:
+def _runs(index: int, text: str, rows: list[str], starts: set[int]) -> list[RowMatch]:
     matches = []
     for start in range(len(rows)):
         run = ""
@@ -63,16 +65,16 @@ def _runs(index: int, text: str, rows: list[str], starts: set[int]) -> list[Matc
             # Unrelated texts share a third of their letters, so only whole balloons may match faintly.
             if similarity >= (_LIKELY if cuts else _FAINT if len(text) < 12 else 0.45):
                 gain = (similarity - 0.3) * (len(text) + 3) - _CUT * cuts
-                matches.append(Match(index, start, end, similarity, gain))
+                matches.append(RowMatch(index, start, end, similarity, gain))
     return matches
 
 
-def _in_order(candidates: list[Match], utterances: int, rows: int) -> dict[int, Match]:
+def _in_order(candidates: list[RowMatch], utterances: int, rows: int) -> dict[int, RowMatch]:
     """The matches with the greatest total gain in which later utterances have later rows."""
-    ending: dict[tuple[int, int], list[Match]] = {}
+    ending: dict[tuple[int, int], list[RowMatch]] = {}
     for match in candidates:
         ending.setdefault((match.utterance, match.end), []).append(match)
-    best: list[tuple[float, tuple[Match, ...]]] = [(0.0, ())] * (rows + 1)
+    best: list[tuple[float, tuple[RowMatch, ...]]] = [(0.0, ())] * (rows + 1)
     for utterance in range(utterances):
         before, best = best, best[:1]
         for end in range(1, rows + 1):
@@ -84,12 +86,12 @@ def _in_order(candidates: list[Match], utterances: int, rows: int) -> dict[int, 
     return {match.utterance: match for match in best[-1][1]}
 
 
-def _is_free(match: Match, matches: dict[int, Match]) -> bool:
+def _is_free(match: RowMatch, matches: dict[int, RowMatch]) -> bool:
     taken = any(other.start < match.end and match.start < other.end for other in matches.values())
     return not taken and match.utterance not in matches
 
 
-def _keeps_order(match: Match, matches: dict[int, Match]) -> bool:
+def _keeps_order(match: RowMatch, matches: dict[int, RowMatch]) -> bool:
     before = max((index for index in matches if index < match.utterance), default=None)
     after = min((index for index in matches if index > match.utterance), default=None)
     return (before is None or matches[before].end <= match.start) and (
@@ -111,13 +113,16 @@ def page_spelling(balloons: list[Balloon]) -> str:
 
 
 def align(utterances: list[Utterance], balloons: list[Balloon], panels: int) -> list[Placed] | None:
-    """The utterances in their own order, with other lettering between. None if they are another page's."""
+    """Place utterances on a page, in their own order, with any other lettering between them.
+
+    Returns `None` if they are the transcript of another page.
+    """
     found = align_described(utterances, balloons, panels)
     return found and [one for one in found if not (one.utterance and one.utterance.describes)]
 
 
 def align_described(utterances: list[Utterance], balloons: list[Balloon], panels: int) -> list[Placed] | None:
-    """The same, with the transcript's descriptions where they stand in it."""
+    """As `align`, but the transcript's descriptions are kept in their places too."""
     everything = settled_described(utterances, page_spelling(balloons))
     utterances = [one for one in everything if not one.describes]
     rows = [row for balloon in balloons for row in balloon.rows]
@@ -145,7 +150,9 @@ def _is_echo(one: Placed) -> bool:
     return bool(one.utterance and one.utterance.bare and not one.utterance.describes and not one.balloons)
 
 
-def _is_another_page(utterances: list[Utterance], balloons: list[Balloon], matches: dict[int, Match]) -> bool:
+def _is_another_page(
+    utterances: list[Utterance], balloons: list[Balloon], matches: dict[int, RowMatch]
+) -> bool:
     """Whether transcript and page both have plenty to say, and say different things."""
     page = page_spelling(balloons)
     spoken = sum(len(spelling(one.text)) for one in balloons if one.kind in ("speech", "narration"))
@@ -179,7 +186,7 @@ def _absorb(balloon: Balloon, placed: list[Placed]) -> bool:
 
 
 def _set_panels(placed: list[Placed], unclaimed: list[Balloon], panels: int) -> None:
-    """Lettering that was found fixes its panel. The paper's repair places the rest, if anything can."""
+    """Give each utterance its lettering's panel. Those without lettering get one from `monotonic_panels`."""
     if not panels:
         return
     texts = [page_spelling([one for one in unclaimed if one.panel == panel]) for panel in range(panels)]
@@ -217,6 +224,8 @@ def _interleaved(placed: list[Placed], others: list[Balloon], rows: list[Row]) -
 
 @dataclass
 class BookTranscript:
+    """A transcript of many pages, from which each page takes its part in turn."""
+
     utterances: list[Utterance]
     next: int = 0
     """The first utterance that no page has taken."""

@@ -1,4 +1,4 @@
-"""Which panel each of a transcript's descriptions is of."""
+"""Assigning each of a transcript's descriptions to a panel."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from emanata.comic.transcripts import Utterance
 
 
 @dataclass
-class _Block:
+class _TranscriptPanel:
     """What a transcript gives as one panel: descriptions, and the panels in which its lines were found."""
 
     texts: list[str] = field(default_factory=list)
@@ -28,8 +28,8 @@ def panel_descriptions(
     headed = any(one.panel is not None for one, _ in items)
     blocks = _headed(items) if headed else _unheaded(items)
     texts: dict[int, list[str]] = {}
-    lost, before, waiting = 0, None, list[_Block]()
-    for block in [*blocks, _Block(panels=[panels])]:
+    lost, before, waiting = 0, None, list[_TranscriptPanel]()
+    for block in [*blocks, _TranscriptPanel(panels=[panels])]:
         if not block.panels:
             waiting.append(block)
             continue
@@ -47,35 +47,39 @@ def _sentence(text: str) -> str:
     return text[0].upper() + text[1:] + ("." if text[-1].isalnum() else "")
 
 
-def _headed(items: Sequence[tuple[Utterance, int | None]]) -> list[_Block]:
+def _headed(items: Sequence[tuple[Utterance, int | None]]) -> list[_TranscriptPanel]:
     """A block for each heading. Headings count drawn panels, which the detector may join or part."""
-    blocks: list[_Block] = []
+    blocks: list[_TranscriptPanel] = []
     for (_, number), group in groupby(items, lambda item: (item[0].section, item[0].panel)):
         under = list(group)
         found = Counter(panel for _, panel in under if panel is not None)
         texts = [one.text for one, _ in under if one.describes and number is not None]
         if found or number is not None:
-            blocks.append(_Block(texts, [panel for panel, _ in found.most_common(1)], -1 - len(blocks)))
+            blocks.append(
+                _TranscriptPanel(texts, [panel for panel, _ in found.most_common(1)], -1 - len(blocks))
+            )
     return blocks
 
 
-def _unheaded(items: Sequence[tuple[Utterance, int | None]]) -> list[_Block]:
+def _unheaded(items: Sequence[tuple[Utterance, int | None]]) -> list[_TranscriptPanel]:
     """A description goes with the lines after it, unless it closes the paragraph of the lines before."""
-    blocks = [_Block(paragraph=-1)]
+    blocks = [_TranscriptPanel(paragraph=-1)]
     for one, panel in items:
         last = blocks[-1]
         if one.describes:
-            blocks.append(_Block([one.text], paragraph=one.paragraph))
+            blocks.append(_TranscriptPanel([one.text], paragraph=one.paragraph))
         elif panel is not None:
             closes = len(blocks) > 1 and blocks[-2].paragraph == last.paragraph != one.paragraph
             if closes and not last.panels:
-                blocks.append(last := _Block())
+                blocks.append(last := _TranscriptPanel())
             last.panels.append(panel)
             last.paragraph = one.paragraph
     return [block for block in blocks if block.texts or block.panels]
 
 
-def _between(silent: list[_Block], before: _Block | None, after: _Block, panels: int) -> Sequence[int | None]:
+def _between(
+    silent: list[_TranscriptPanel], before: _TranscriptPanel | None, after: _TranscriptPanel, panels: int
+) -> Sequence[int | None]:
     """Panels for blocks without lettering, from those that their neighbours leave free."""
     previous = before.panels[-1] if before else -1
     free = range(previous + 1, after.panel)

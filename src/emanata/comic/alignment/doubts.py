@@ -1,4 +1,4 @@
-"""Letting the page settle what a transcript's text leaves open."""
+"""Resolving a transcript's ambiguous rows by checking which words are lettered on the page."""
 
 from dataclasses import replace
 
@@ -8,12 +8,12 @@ from emanata.comic.transcripts import Utterance, spelling
 
 
 def settled(utterances: list[Utterance], page: str) -> list[Utterance]:
-    """What is said or lettered. `page` is all the page's lettering, as `spelling` gives it."""
+    """The utterances, with each ambiguous row resolved. `page` is the `spelling` of all its lettering."""
     return [one for one in settled_described(utterances, page) if not one.describes]
 
 
 def settled_described(utterances: list[Utterance], page: str) -> list[Utterance]:
-    """The same with the descriptions, which now include the sentences that turned out not to be lettered."""
+    """As `settled`, with the descriptions too. Sentences that prove not to be lettered join those."""
     result: list[Utterance] = []
     for utterance in utterances:
         if utterance.describes:

@@ -1,4 +1,4 @@
-"""The paper's repair of a sequence of panels, as a dynamic program."""
+"""Assigning utterances to panels in an order that never goes back, as the MPDialog paper does."""
 
 import numpy as np
 

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluation:
+    """One labelled set's scores, and the baseline's."""
+
     name: str
     scores: Scores
     baseline: Scores

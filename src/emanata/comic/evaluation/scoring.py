@@ -17,7 +17,7 @@ SAME_LINE = 0.8  # the least similarity
 
 @dataclass(frozen=True)
 class Scores:
-    """A figure is None where the truth cannot support it."""
+    """How well pages were read. A score is `None` where the truth lacks what it needs."""
 
     pages: int
     panel_f1: float | None = None

@@ -14,6 +14,8 @@ from emanata.script.storage import describe
 
 
 class TrueLine(BaseModel):
+    """A line of a labelled page."""
+
     text: str
     speaker: str | None = None
     panel: int | None = None
@@ -53,7 +55,10 @@ def load_truth(path: Path, split: str | None = None) -> list[TruePage]:
 
 
 def scenes_by_page(path: Path, truth: Sequence[TruePage], scenes: Iterable[Scene]) -> dict[str, Scene]:
-    """A page names a scene by the end of its path, or by its id. Of several, it means the one in the set."""
+    """Find the scene of each true page.
+
+    A page names a scene by the end of its path, or by its id. Of several, it means the one in the set.
+    """
     by_name = defaultdict(list)
     for scene in scenes:
         whole = scene.source.joinpath(scene.entry or "").parts

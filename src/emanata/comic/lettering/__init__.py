@@ -20,7 +20,10 @@ __all__ = ["Balloon", "find_balloons", "language_of"]
 def find_balloons(
     image: np.ndarray, rows: list[Row], panels: list[Box], rtl: bool = False, language: str | None = None
 ) -> list[Balloon]:
-    """`language` is told from the text where it is not given."""
+    """Group a page's rows into balloons, correct their spelling, and put them in reading order.
+
+    The `language` is detected from the text if it is not given.
+    """
     text = " ".join(row.text for row in rows if row.confidence > 0.8)
     words = words_for(text, language)
     accents = sum(word.isupper() and has_accents(word) for word in text.split()) > 2

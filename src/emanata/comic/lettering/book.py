@@ -1,4 +1,4 @@
-"""A book teaches the reader its own words and names, and so do a person's corrections."""
+"""Correcting misread words from how the rest of a book, and a person's corrections, spell them."""
 
 import re
 from collections import Counter, defaultdict

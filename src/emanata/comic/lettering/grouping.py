@@ -8,13 +8,13 @@ import numpy as np
 from emanata.comic.lettering.balloon import Balloon, Extent, overlap
 from emanata.comic.lettering.language import is_east_asian
 from emanata.comic.lettering.rows import is_stroke
-from emanata.comic.ocr import Block, Row, unlike
+from emanata.comic.ocr import Block, Row, colour_distance
 
 _SENTENCE_END = re.compile(r"([.!?…:。！？؟]|--|—)[\"')*]*$")
 
 
 def group_rows(image: np.ndarray, rows: list[Row]) -> list[Balloon]:
-    """By the block in which the network found each row. Rows from elsewhere are grouped by their spacing."""
+    """Group rows into balloons: by the block that the network found them in, or else by their spacing."""
     ruby = {row: other for row in rows for other in rows if _is_ruby(row, other)}
     rows = [row for row in rows if row not in ruby]
     blocks: dict[Block, list[Row]] = {}
@@ -36,10 +36,12 @@ def group_rows(image: np.ndarray, rows: list[Row]) -> list[Balloon]:
 
 
 def _parted(image: np.ndarray, block: Block, rows: list[Row], pitch: float) -> list[list[Row]]:
-    """Bare text can be set so close that the network, which cannot read, takes two speeches for one.
+    """Split a block that holds two speeches.
 
-    A new one starts after a full stop, where the step is wider than usual, the rows shift sideways, or a
-    line runs between them.
+    Bare text can be set so close that the network, which cannot read, takes two speeches for one.
+
+    A new one starts after a full stop, where the step is wider than usual, the rows shift sideways, or a line
+    runs between them.
     """
     if block.upright or len(rows) != len(block.strips):
         return [rows]
@@ -96,7 +98,7 @@ def _takes_in(image: np.ndarray, rows: list[Row], piece: Row) -> bool:
             continue
         middle = round(row.strip.y)
         gap = image[max(0, middle - 1) : middle + 2, round(left.box[2]) + 1 : round(right.box[0]) - 1]
-        bare = not gap.size or unlike(gap, row.strip.paper or gap[0, 0]).max() < 70
+        bare = not gap.size or colour_distance(gap, row.strip.paper or gap[0, 0]).max() < 70
         if bare and not _SENTENCE_END.search(left.text):
             rows.insert(index + (piece is right), piece)
             return True
@@ -151,5 +153,5 @@ def _is_walled(image: np.ndarray, above: Row, below: Row) -> bool:
     papers = [row.strip.paper or (255, 255, 255) for row in (above, below)]
     a, b = np.round([above.box, below.box]).astype(int).clip(0)
     between = image[a[3] : b[1], max(a[0], b[0]) : min(a[2], b[2])]
-    ruled = between.size and (unlike(between, papers[0]) > 70).any(axis=0).mean() > 0.85
+    ruled = between.size and (colour_distance(between, papers[0]) > 70).any(axis=0).mean() > 0.85
     return bool(ruled or np.ptp(papers, axis=0).max() > 50)

@@ -7,7 +7,7 @@ from emanata.comic.lettering.words import Words, words_in
 
 
 def join_rows(rows: list[str], words: Words | None = None) -> str:
-    """A word that a row's end broke is made whole again. `words` are English unless given."""
+    """Join rows into one text, and rejoin words that were hyphenated. `words` are English unless given."""
     text = rows[0]
     for row in rows[1:]:
         broken = re.search(r"([^\W\d_]+)[-‐]$", text)

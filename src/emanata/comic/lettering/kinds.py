@@ -33,6 +33,7 @@ _UNSEEN: dict[LineKind, float] = {"speech": 0.7, "narration": 0.1, "sound": 0.1,
 
 
 def set_kinds(balloons: list[Balloon], panels: list[Box]) -> None:
+    """Set each balloon's kind: speech, narration, sound or sign, or none for a mark in the art."""
     sizes = [_size(one) for one in balloons for row in one.rows for _ in row.text if row.confidence > 0.8]
     east_asian = is_east_asian("".join(balloon.text for balloon in balloons))
     usual = float(np.median(sizes)) if sizes else 0
@@ -66,7 +67,7 @@ def _is_exclamation(balloon: Balloon) -> bool:
 
 
 def _is_art(balloon: Balloon, east_asian: bool) -> bool:
-    """Eyes read as 11, wheels as 00, and stick figures as Chinese."""
+    """Whether this is a drawing read as text: eyes as 11, wheels as 00, stick figures as Chinese."""
     text = balloon.text
     letters = "".join(filter(str.isalnum, text))
     seen = balloon.block.confidence if balloon.block else 1
@@ -147,7 +148,7 @@ def _oddness(balloon: Balloon, page: list[Balloon], size: float, panels: list[Bo
 
 
 def _is_headline(text: str) -> bool:
-    """Posters and covers capitalise their words and end with no stop. Speech does neither."""
+    """Whether this looks like a title: its words are capitalised, and it ends with no stop."""
     words = [word for word in re.findall(r"[^\W\d_][\w'-]+", text) if word not in _UNCAPITALISED]
     capitalised = sum(word[0].isupper() for word in words) > 0.75 * len(words)
     return len(words) > 1 and capitalised and not is_capitals(text) and not _PUNCTUATED.search(text)

@@ -64,7 +64,7 @@ def _columns_of_prose(balloons: list[Balloon]) -> list[list[Balloon]]:
 
 
 def _are_joined(a: Balloon, b: Balloon) -> bool:
-    """A long bridge is another matter: it is drawn to let a reply come between."""
+    """Whether two balloons touch. A long bridge does not count, as it lets a reply come between."""
     if not (a.block and b.block and a.block.chain == b.block.chain and a.kind == b.kind == "speech"):
         return False
     return min(overlap(a.box, b.box)) > -2.5 * a.block.size and not (a.block.tail and b.block.tail)

@@ -9,7 +9,7 @@ import numpy as np
 
 from emanata.comic.lettering.balloon import overlap
 from emanata.comic.lettering.language import is_east_asian
-from emanata.comic.ocr import PLAIN, Letter, Row, unlike
+from emanata.comic.ocr import PLAIN, Letter, Row, colour_distance
 
 _STROKES = r"/\\|{}~丨"
 _HEIGHT = 20
@@ -21,7 +21,7 @@ def is_stroke(row: Row) -> bool:
 
 
 def without_tails(rows: list[Row]) -> list[Row]:
-    """A balloon's tail beside a row is read as a slash, a 1, or a bracket that has no partner."""
+    """The rows without the slashes, ones and unpaired brackets that are really a balloon's tail."""
     page = "".join(row.text for row in rows)
     strokes = _STROKES + "".join(f"\\{one}" for one, other in ("()", ")(", "[]", "][") if other not in page)
     pattern = re.compile(rf"[\s{strokes}]*(.*?\w.*?)(?:(?<=[.?!…])\s+\d)?[\s{strokes}]*")
@@ -34,12 +34,12 @@ def without_tails(rows: list[Row]) -> list[Row]:
 
 
 def as_exclamation(image: np.ndarray, row: Row) -> Row:
-    """A lone "!" is known by its shape, a bar above a dot. The recogniser has too little to go on."""
+    """The row as "!" if its shape is a bar above a dot, which is too little for the recogniser."""
     if len(row.text) > 2 or row.strip.height < 1.4 * row.strip.width or not row.strip.paper:
         return row
     if row.confidence > 0.9 and row.text not in ("I", "1", "l", "|"):
         return row
-    contrast = unlike(row.strip.cut(image, 8, 40), row.strip.paper).max(axis=1)
+    contrast = colour_distance(row.strip.cut(image, 8, 40), row.strip.paper).max(axis=1)
     runs = np.diff(np.flatnonzero(np.diff(contrast > 0.55 * contrast.max(), prepend=0, append=0)))[::2]
     if len(runs) != 2 or runs[0] < max(18, 2 * runs[1]):
         return row
@@ -67,9 +67,9 @@ def with_exclamations(image: np.ndarray, row: Row) -> Row:
 def _is_dotted(image: np.ndarray, row: Row, position: float) -> bool:
     reach = 0.8 * row.size / row.strip.width
     pixels = row.strip.part(position - reach, 0, position + reach, 1).cut(image, 32, _HEIGHT)
-    ink = cv2.dilate(unlike(pixels, row.strip.paper or (255, 255, 255)), np.ones((1, 3), np.uint8)).astype(
-        float
-    )
+    ink = cv2.dilate(
+        colour_distance(pixels, row.strip.paper or (255, 255, 255)), np.ones((1, 3), np.uint8)
+    ).astype(float)
     y = np.arange(_HEIGHT)
     # Of the strokes that could stand here, upright or leaning, the one that is darkest in its upper half.
     strokes = [
@@ -85,7 +85,7 @@ def _is_dotted(image: np.ndarray, row: Row, position: float) -> bool:
 def checked_against_ink(image: np.ndarray, row: Row, english: bool = True) -> Row:
     """An English row with an "I" for each upright stroke that stands alone where no letter was read.
 
-    A gap in the ink raises the chance of a space there, for the speller to weigh. A very wide one is a space.
+    A gap in the ink makes a space likelier there, for the speller to weigh. A very wide one is a space.
     """
     ink = _ink(image, row)
     width, letters, plain = ink.shape[1], list(row.letters), row.plain.copy()
@@ -160,4 +160,4 @@ def _ink(image: np.ndarray, row: Row) -> np.ndarray:
     width = max(1, round(row.strip.width / row.size * _HEIGHT))
     if row.strip.paper is None:
         return np.zeros((_HEIGHT, 1), bool)
-    return unlike(row.strip.cut(image, width, _HEIGHT), row.strip.paper) > 60
+    return colour_distance(row.strip.cut(image, width, _HEIGHT), row.strip.paper) > 60

@@ -19,7 +19,7 @@ from emanata.comic.lettering.words import Words, has_accents, recased, unaccente
 from emanata.comic.ocr import PLAIN, Letter, Row
 from emanata.script.text import is_capitals
 
-_UNLISTED = -15.0  # the log-chance of a word of four letters that is not in the list
+_UNLISTED = -15.0  # the log-probability of a word of four letters that is not in the list
 _PER_LETTER = -0.6
 _ANYTHING = 1e-5  # the recogniser is surer than it should be
 _LOOKALIKES = "vy uv do dp cg sg rz rp il ul pf oq mw"
@@ -99,13 +99,13 @@ def _mended(row: Row, words: Words, capitals: bool, accents: bool, above: str, b
             text = _word(lettered, row.plain[start:end], words, accents)
         if capitals and is_capitals(row.text):
             text = text.upper()
-        chance = sum(letter.chance for letter in run) / len(run)
-        mended += run if text == lettered else [Letter(char, chance, run[0].step) for char in text]
+        probability = sum(letter.chance for letter in run) / len(run)
+        mended += run if text == lettered else [Letter(char, probability, run[0].step) for char in text]
     return replace(row, letters=tuple(mended))
 
 
 def _is_number(before: str, after: str, row: str) -> bool:
-    """In most lettering I and 1 are the same stroke, and I is far commoner."""
+    """Whether a stroke is the digit 1, by its context. Most lettering draws I the same, and I is commoner."""
     return bool(before[-1:] not in ' ".(' or re.match(r"[^\s.,!?…-]|\W\d", after) or _COUNTING.search(row))
 
 
@@ -146,26 +146,30 @@ def _lacks_space(before: str, marks: str, after: str) -> bool:
     return words and " " not in marks and marks[-1] in ",.!?…;:"
 
 
-def _word(lettered: str, chances: np.ndarray, words: Words, accents: bool) -> str:
+def _word(lettered: str, probabilities: np.ndarray, words: Words, accents: bool) -> str:
     plain = unaccented(lettered)
     word = plain.lower()
     if words.language == "en" and re.fullmatch(r"[1l|]('(m|ll|ve|d))?", word):
         return "I" + lettered[1:]
-    if word.strip("'") in words.chances or word.strip("'") in words:
+    if word.strip("'") in words.log_probabilities or word.strip("'") in words:
         return _accented(lettered, words, accents)
     if _NUMERAL.search(word) or is_noise(word):
         return lettered
     # What the reading has in its favour: short forms, numbers and names are often in no list.
     prior = _UNLISTED + _PER_LETTER * (len(word) - 4)
     prior += 3 * (len(word) < 3 or plain.istitle()) + 2 * word.isdigit()
-    space = np.log(chances[2:-2, 1].max(initial=0) + 0.001) + 4.5
+    space = np.log(probabilities[2:-2, 1].max(initial=0) + 0.001) + 4.5
     head = words.elision(word)
     candidates = _candidates(word.removeprefix(head), space, words)
-    scores = {head + text: _fit(chances, head + text) + chance for text, chance in candidates.items()}
-    for text in {word.replace("u", fused) for fused in ("li", "ll", "'l")} & words.chances.keys():
-        scores[text] = _fit(chances, word) + words.chances[text] - 3  # two strokes that touch
+    scores = {
+        head + text: _ctc_log_probability(probabilities, head + text) + log_prior
+        for text, log_prior in candidates.items()
+    }
+    for text in {word.replace("u", fused) for fused in ("li", "ll", "'l")} & words.log_probabilities.keys():
+        # Two strokes that touch are read as one letter.
+        scores[text] = _ctc_log_probability(probabilities, word) + words.log_probabilities[text] - 3
     best = max(scores, key=lambda text: scores[text], default=None)
-    if best is None or scores[best] < np.log(chances.max(axis=1).clip(0.3)).sum() + prior:
+    if best is None or scores[best] < np.log(probabilities.max(axis=1).clip(0.3)).sum() + prior:
         return lettered
     if accents:
         best = re.sub(r"\w+", lambda found: words.spellings.get(found[0], found[0]), best)
@@ -185,9 +189,9 @@ def _accented(lettered: str, words: Words, accents: bool) -> str:
 def _candidates(word: str, space: float, words: Words) -> dict[str, float]:
     """Listed words within two edits, and listed words that lost the spaces between them.
 
-    `space` is what each such space adds to the log-chance.
+    `space` is what each such space adds to the log-probability.
     """
-    known = words.chances
+    known = words.log_probabilities
     word = word.translate(_DIGITS)
     edits = 1 if len(word) < 4 else 2
     near = process.extract(
@@ -208,25 +212,25 @@ def _candidates(word: str, space: float, words: Words) -> dict[str, float]:
     return found | {text.strip(): score} if text else found
 
 
-def _fit(chances: np.ndarray, text: str) -> float:
-    """The log-chance that the recogniser's steps spell `text`, by the forward pass of CTC."""
+def _ctc_log_probability(probabilities: np.ndarray, text: str) -> float:
+    """The log-probability that the recogniser's steps spell `text`, by the forward pass of CTC."""
     letters = [PLAIN.index(char) for char in text if char.isalpha() and char in PLAIN]
     states = np.zeros(2 * len(letters) + 1, int)
     states[1::2] = letters
     may_skip = np.r_[False, False, (states[2:] != 0) & (states[2:] != states[:-2])]
     reached = np.zeros(len(states) + 2)
     reached[2] = 1
-    for step in (chances @ _doubts())[:, states] + _ANYTHING:
+    for step in (probabilities @ _confusions())[:, states] + _ANYTHING:
         reached[2:] = (reached[2:] + reached[1:-1] + reached[:-2] * may_skip) * step
     return float(np.log(reached[-2:].sum() + 1e-300))
 
 
 @functools.cache
-def _doubts() -> np.ndarray:
-    """Lends some of each letter's chance to those that it resembles. A space counts as no letter."""
-    doubts = np.eye(len(PLAIN))
-    doubts[1, 0] = 1
+def _confusions() -> np.ndarray:
+    """A matrix that shares each letter's probability with its look-alikes. A space counts as no letter."""
+    confusions = np.eye(len(PLAIN))
+    confusions[1, 0] = 1
     for pair in _LOOKALIKES.split():
         one, other = map(PLAIN.index, pair)
-        doubts[one, other] = doubts[other, one] = 0.01
-    return doubts
+        confusions[one, other] = confusions[other, one] = 0.01
+    return confusions

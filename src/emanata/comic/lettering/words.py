@@ -30,8 +30,10 @@ _SUGGESTED = 40_000  # rarer words are left as they are read, but never put in a
 
 @dataclass(frozen=True, eq=False)
 class Words:
+    """A language's word list, with frequencies and accents."""
+
     language: str
-    chances: dict[str, float]
+    log_probabilities: dict[str, float]
     """The log-probability of each common word, in lower case and without its accents."""
     spellings: dict[str, str]
     """The commonest way to accent each of those."""
@@ -47,7 +49,7 @@ class Words:
         stems = (
             word.removesuffix(ending) for ending in ("'s", "'ll", "'ve", "'d", "s", "ed", "d", "ing", "ly")
         )
-        return any(len(stem) > 3 and stem in self.chances for stem in stems)
+        return any(len(stem) > 3 and stem in self.log_probabilities for stem in stems)
 
     def elision(self, word: str) -> str:
         """The `l'` of `l'eau`, or nothing."""
@@ -56,7 +58,7 @@ class Words:
 
     @functools.cache  # noqa: B019 (there is one list for a language, and it lives as long as the process)
     def near_length(self, length: int) -> list[str]:
-        return [word for word in self.chances if abs(len(word) - length) <= 2]
+        return [word for word in self.log_probabilities if abs(len(word) - length) <= 2]
 
 
 def unaccented(text: str) -> str:
@@ -83,7 +85,7 @@ def english() -> dict[str, float]:
 
 @functools.cache
 def words_in(language: str) -> Words:
-    """pyspellchecker's lists are counted from film subtitles, which are as near to balloons as any text."""
+    """A language's word list, from pyspellchecker. Its counts are from subtitles, which resemble balloons."""
     packed = (files("spellchecker") / "resources" / f"{language}.json.gz").read_bytes()
     counts = json.loads(gzip.decompress(packed))
     short = _SHORT.get(language, "").split()

@@ -8,26 +8,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from emanata.comic.ocr.layout import Block, Layout, find_layout
+from emanata.comic.ocr.layout import Block, PageLayout, find_layout
 from emanata.comic.ocr.paddle import paddle
 from emanata.comic.ocr.recognisers import Recogniser, recogniser_for
 from emanata.comic.ocr.row import PLAIN, Letter, Row
-from emanata.comic.ocr.strip import Strip, unlike
+from emanata.comic.ocr.strip import Strip, colour_distance
 
 __all__ = [
     "PLAIN",
     "Block",
-    "Layout",
     "Letter",
+    "PageLayout",
     "Recogniser",
     "Row",
     "Strip",
+    "colour_distance",
     "find_layout",
     "read_blocks",
     "read_rows",
     "recogniser_for",
     "unlike",
 ]
+
+unlike = colour_distance  # its released name
 
 
 def read_rows(image: np.ndarray, closely: bool = False) -> list[Row]:

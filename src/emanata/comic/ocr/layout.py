@@ -28,7 +28,9 @@ _FAINTEST = 0.6  # a block with no surer row than this is part of the art
 
 
 @dataclass(frozen=True)
-class Tail:
+class DetectedTail:
+    """A balloon's tail, as the text detection network found it."""
+
     tip: tuple[float, float]
     direction: tuple[float, float]
     """A unit vector: the way that it points at its tip."""
@@ -68,9 +70,9 @@ def _distances(shape: tuple[int, ...], points: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(away, cv2.DIST_L2, 3)
 
 
-def find_tails(blocks: list[list[Core]], maps: Maps) -> list[Tail | None]:
+def find_tails(blocks: list[list[Core]], maps: Maps) -> list[DetectedTail | None]:
     """Follow each tip back along its tail, and give it to the block at whose side the tail starts."""
-    tails: list[Tail | None] = [None] * len(blocks)
+    tails: list[DetectedTail | None] = [None] * len(blocks)
     if not blocks:
         return tails
     points = [np.vstack([core.points for core in block]) for block in blocks]
@@ -94,7 +96,7 @@ def find_tails(blocks: list[list[Core]], maps: Maps) -> list[Tail | None]:
         old = tails[index]
         if confidence > (old.confidence if old else 0.2):
             x, y = (tip / maps.scale).tolist()
-            tails[index] = Tail((x, y), (float(heading[0]), float(heading[1])), float(confidence))
+            tails[index] = DetectedTail((x, y), (float(heading[0]), float(heading[1])), float(confidence))
     return tails
 
 
@@ -122,7 +124,7 @@ class Block:
     """Its balloon or box as (N, 2) points; None for bare text."""
     chain: int
     """Joined balloons have the same number."""
-    tail: Tail | None
+    tail: DetectedTail | None
     steps: list[tuple[float, float]]
     """From each row to the next: the distance between their middles, and how surely they belong together."""
 
@@ -134,7 +136,9 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class PageLayout:
+    """The blocks of lettering on a page, and the network's maps that they came from."""
+
     blocks: list[Block]
     maps: Maps
     size: tuple[int, int]
@@ -147,17 +151,12 @@ class Layout:
         ink = (self.maps.ink[:height, :width] * 255).astype(np.uint8)
         return cv2.resize(ink, self.size, interpolation=cv2.INTER_LINEAR)
 
-    def block_at(self, box: Sequence[float]) -> Block | None:
-        """The block that covers most of a box."""
-        best = max(self.blocks, key=lambda block: _shared(box, block.box), default=None)
-        return best if best and _shared(box, best.box) else None
+
+_last: dict[tuple[object, ...], PageLayout] = {}
 
 
-_last: dict[tuple[object, ...], Layout] = {}
-
-
-def find_layout(image: np.ndarray, closely: bool = False) -> Layout:
-    """`closely` enlarges the page by half, for faint or tiny lettering.
+def find_layout(image: np.ndarray, closely: bool = False) -> PageLayout:
+    """Find a page's blocks of lettering. `closely` enlarges it by half, for faint or tiny lettering.
 
     The last page's layout is kept, since reading, cleaning and naming speakers ask for it in turn.
     """
@@ -169,19 +168,22 @@ def find_layout(image: np.ndarray, closely: bool = False) -> Layout:
     return layout
 
 
-def _layout(image: np.ndarray, closely: bool) -> Layout:
-    """Shouts, sounds and titles are too large for the scale that suits speech, so they get a second look."""
+def _layout(image: np.ndarray, closely: bool) -> PageLayout:
+    """Detect at the scale that suits speech, and again at a smaller one for shouts, sounds and titles."""
     maps = find_maps(image, closely)
     blocks = _blocks(without_walls(maps), 0, _FAINTEST)
     for large in _blocks(maps_at(image, maps.scale * _AFAR), 1.15 * LARGEST * _AFAR, 0.7):
         parts = [one for one in blocks if _shared(one.box, large.box) > 0.3 * min(_area(one), _area(large))]
         if _is_better(large, parts):
             blocks = [one for one in blocks if one not in parts] + [replace(large, chain=-1 - large.chain)]
-    return Layout(blocks, maps, (image.shape[1], image.shape[0]))
+    return PageLayout(blocks, maps, (image.shape[1], image.shape[0]))
 
 
 def _is_better(large: Block, parts: list[Block]) -> bool:
-    """From afar, a paragraph or a figure with its label can look like one large letter."""
+    """Whether a block that was found at the small scale should replace the `parts` found at the usual one.
+
+    From afar, a paragraph or a figure with its label can look like one large letter.
+    """
     for one in parts:
         long = len(one.strips) > 1 or one.strips[0].width > 3 * one.size
         if long and one.size < 0.6 * large.size and one.confidence > 0.78 and one.clarity > 0.7:
@@ -204,7 +206,7 @@ def _shared(a: Sequence[float], b: Sequence[float]) -> float:
 
 
 def _blocks(maps: Maps, smallest: float, faintest: float) -> list[Block]:
-    """Those with a row whose size and confidence are above these."""
+    """The blocks that have a row larger than `smallest` and more confident than `faintest`."""
     groups = link_cores(find_cores(maps), maps)
     groups = [
         cores for cores in groups if any(one.size > smallest and one.confidence > faintest for one in cores)
@@ -223,7 +225,7 @@ def _block(
     cores: list[Core],
     outline: np.ndarray | None,
     chain: int,
-    tail: Tail | None,
+    tail: DetectedTail | None,
 ) -> Block:
     points = np.vstack([core.points for core in cores])
     aside = np.array([-0.3, 0, 0.3])[:, None, None] * cores[0].size * cores[0].side

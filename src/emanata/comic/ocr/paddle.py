@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from emanata.comic.ocr.row import PLAIN, Letter, Row
-from emanata.comic.ocr.strip import Strip, unlike
+from emanata.comic.ocr.strip import Strip, colour_distance
 from emanata.errors import ModelError
 from emanata.pretrained.sessions import onnx_session
 
@@ -28,6 +28,8 @@ _ARABIC = re.compile("[\u0600-\u06ff]")
 
 
 class Paddle:
+    """A PP-OCR text recogniser."""
+
     def __init__(self, path: Path) -> None:
         try:
             self._session = onnx_session(path)
@@ -38,13 +40,13 @@ class Paddle:
         self._columns, self._to_plain = _plain_columns(self._alphabet)
 
     def read(self, image: np.ndarray, strips: Sequence[tuple[Strip, int]]) -> list[Row]:
-        """A doubtful row is read again wider, or with more room around it, and the surer reading is kept."""
+        """Read each strip. A doubtful one is read again wider or with more margin; the surer is kept."""
         rows = []
         for strip, turns in strips:
             row = self._row(_cut(image, strip, turns, *_CLOSE), strip, turns)
-            chances = [letter.chance for letter in row.letters if letter.text.isalnum()]
+            probabilities = [letter.chance for letter in row.letters if letter.text.isalnum()]
             crowded = len(row.letters) > 0.48 * len(row.plain)  # narrow letters then fall between the steps
-            if row.confidence > 0.7 and (crowded or min(chances, default=1) < 0.6):
+            if row.confidence > 0.7 and (crowded or min(probabilities, default=1) < 0.6):
                 again = self._row(_cut(image, strip, turns, *(_WIDE if crowded else _ROOMY)), strip, turns)
                 row = max(row, again, key=lambda one: sum(letter.chance - 0.75 for letter in one.letters))
             rows.append(row)
@@ -88,8 +90,8 @@ def _cut(image: np.ndarray, strip: Strip, turns: int, room: float, widening: flo
 
 
 def _intruders(row: np.ndarray, paper: tuple[int, int, int]) -> np.ndarray:
-    """The feet of the row above and the heads of the one below, which would be read as accents and commas."""
-    contrast = unlike(row, paper)
+    """Ink from the rows above and below, which would be read as accents and commas."""
+    contrast = colour_distance(row, paper)
     ink = (contrast > 0.4 * np.quantile(contrast[::2, ::4], 0.97)).view(np.uint8)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(ink)
     _, top, _, height, _ = boxes.T
@@ -100,7 +102,7 @@ def _intruders(row: np.ndarray, paper: tuple[int, int, int]) -> np.ndarray:
 
 
 def _in_logical_order(letters: list[Letter]) -> tuple[Letter, ...]:
-    """Letters are read from the left. Arabic is stored from the right, but not its numbers or Latin words."""
+    """Put letters in Unicode's order: Arabic runs from the right, but not its numbers or Latin words."""
     if not any(_ARABIC.match(letter.text) for letter in letters):
         return tuple(letters)
     runs = groupby(letters[::-1], lambda one: unicodedata.bidirectional(one.text[0]) in ("L", "EN", "AN"))

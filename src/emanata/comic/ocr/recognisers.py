@@ -30,6 +30,8 @@ _PARTLY_BUILT_IN = ("el", "vi", "sr")
 
 
 class Recogniser(Protocol):
+    """What a text recogniser must offer."""
+
     def read(self, image: np.ndarray, strips: Sequence[tuple[Strip, int]]) -> list[Row]:
         """A row for each strip, which is first given that many quarter turns anticlockwise."""
 

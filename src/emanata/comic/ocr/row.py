@@ -14,6 +14,8 @@ PLAIN = "_ abcdefghijklmnopqrstuvwxyz"
 
 @dataclass(frozen=True)
 class Letter:
+    """A recognised character. `chance` is the recogniser's probability for it."""
+
     text: str
     chance: float
     step: int
@@ -27,7 +29,7 @@ class Row:
     strip: Strip
     letters: tuple[Letter, ...]
     plain: np.ndarray
-    """For each step along the row, the chance of each of `PLAIN`, whatever its case or accent."""
+    """For each step along the row, the probability of each of `PLAIN`, whatever its case or accent."""
     turns: int = 0
     """Quarter turns, anticlockwise, that make it read left to right: 1 for a column."""
     block: Block | None = None
@@ -43,8 +45,8 @@ class Row:
 
     @property
     def confidence(self) -> float:
-        chances = [letter.chance for letter in self.letters if letter.text != " "]
-        return sum(chances) / len(chances) if chances else 0.0
+        probabilities = [letter.chance for letter in self.letters if letter.text != " "]
+        return sum(probabilities) / len(probabilities) if probabilities else 0.0
 
     @functools.cached_property
     def ink(self) -> Strip:

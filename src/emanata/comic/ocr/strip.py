@@ -63,7 +63,7 @@ class Strip:
         return cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA)
 
 
-def unlike(pixels: np.ndarray, colour: Sequence[float] | np.ndarray) -> np.ndarray:
+def colour_distance(pixels: np.ndarray, colour: Sequence[float] | np.ndarray) -> np.ndarray:
     """How far each pixel is from a colour, in the channel where it is farthest."""
     red, green, blue = cv2.split(cv2.absdiff(pixels, np.full_like(pixels, np.round(colour))))
     return np.maximum(np.maximum(red, green), blue)

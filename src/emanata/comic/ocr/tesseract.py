@@ -27,6 +27,8 @@ _MARKS = str.maketrans("µ", "μ", "\u200e\u200f")
 
 @dataclass(frozen=True)
 class Tesseract:
+    """A text recogniser that runs the Tesseract program."""
+
     pack: str
     """The name of a language's data, such as `kor`."""
 
@@ -42,11 +44,13 @@ class Tesseract:
             _run(str(pages), str(out), "-l", self.pack, *_SETTINGS.split(), "-c", spaces)
             table, text = (out.with_suffix(suffix).read_text("utf-8") for suffix in (".tsv", ".txt"))
         # The table has the confidences, and the text has the spaces.
-        chances: list[list[float]] = [[] for _ in strips]
+        probabilities: list[list[float]] = [[] for _ in strips]
         for word in csv.DictReader(table.split("\n"), delimiter="\t", quoting=csv.QUOTE_NONE):
-            chance = 1 - _SHARE_WRONG * (1 - max(0, float(word["conf"])) / 100)
-            chances[int(word["page_num"]) - 1] += [chance] * len(_tidy(word["text"] or ""))
-        letters = [_letters(_tidy(row), its) for row, its in zip(text.split("\f"), chances, strict=False)]
+            probability = 1 - _SHARE_WRONG * (1 - max(0, float(word["conf"])) / 100)
+            probabilities[int(word["page_num"]) - 1] += [probability] * len(_tidy(word["text"] or ""))
+        letters = [
+            _letters(_tidy(row), its) for row, its in zip(text.split("\f"), probabilities, strict=False)
+        ]
         return [
             Row(strip, row, np.zeros((len(row) + 2, len(PLAIN)), np.float32), turns)
             for (strip, turns), row in zip(strips, letters, strict=True)
@@ -62,15 +66,15 @@ def _tidy(text: str) -> str:
     return " ".join(text.translate(_MARKS).split())
 
 
-def _letters(text: str, chances: list[float]) -> tuple[Letter, ...]:
-    left = iter(chances)
+def _letters(text: str, probabilities: list[float]) -> tuple[Letter, ...]:
+    left = iter(probabilities)
     return tuple(
         Letter(char, 1 if char == " " else next(left, 0.5), step) for step, char in enumerate(text, 1)
     )
 
 
 def _cut(image: np.ndarray, strip: Strip, turns: int) -> Image.Image:
-    """Dark letters on white."""
+    """A strip's pixels as dark letters on white."""
     strip = strip.grown(0.15 * strip.thickness, 0.08 * strip.thickness)
     length = strip.height / strip.width if turns % 2 else strip.width / strip.height
     pixels = strip.cut(image, max(1, round(length * _HEIGHT)), _HEIGHT, turns)

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from emanata.comic.ocr.maps import Maps
-from emanata.comic.ocr.strip import Strip, unlike
+from emanata.comic.ocr.strip import Strip, colour_distance
 
 _EDGE = 0.4  # the probability at which a core ends
 
@@ -120,7 +120,7 @@ def sample(cells: np.ndarray, points: np.ndarray, cell: int) -> np.ndarray:
 
 
 def _parted(core: Core, maps: Maps) -> list[Core]:
-    """Rows set so close that their cores touch are parted where the core is thinnest."""
+    """Split a core that is really two close rows, where it is thinnest."""
     across = core.points @ core.side
     if np.ptp(across) < 1.1 * core.size:
         return [core]
@@ -169,7 +169,7 @@ def link(first: Core, second: Core, maps: Maps) -> float:
 
 
 def _whole_rows(cores: list[Core], maps: Maps) -> list[Core]:
-    """Pieces at one level are one row, however wide the gaps between its words."""
+    """Join the cores that lie at one level into a row, however wide the gaps between its words."""
     longest = max(cores, key=lambda core: core.length)
     rows: list[list[Core]] = []
     for core in sorted(cores, key=lambda core: core.centre @ longest.side):
@@ -217,7 +217,7 @@ def fitted(core: Core, maps: Maps, owners: np.ndarray, before: Core | None, afte
         ::3
     ]
     red, green, blue = map(int, np.median(ground, axis=0)) if len(ground) else (255, 255, 255)
-    strokes, accents, walls = _loose_marks(unlike(pixels, (red, green, blue)), ink, size)
+    strokes, accents, walls = _loose_marks(colour_distance(pixels, (red, green, blue)), ink, size)
     marks = (ink & ~walls) | (free & strokes)
     start, end = _ends(along[0][(marks & (np.abs(across) < 0.6 * size)).any(axis=0)], core)
     top, bottom = _band((ink & (along > start) & (along < end)).sum(axis=1), size)
@@ -245,7 +245,10 @@ def _loose_marks(contrast: np.ndarray, ink: np.ndarray, size: float) -> tuple[np
 
 
 def _ends(inked: np.ndarray, core: Core) -> tuple[float, float]:
-    """A core often stops short of a lone I or a row of dots, so its ink is followed over a space."""
+    """Where a row's ink starts and ends, measured from its core's centre.
+
+    A core often stops short of a lone I or a row of dots, so its ink is followed over a space.
+    """
     ends = []
     for outward in (-inked[::-1], inked):
         end = core.length / 2

@@ -30,6 +30,8 @@ __all__ = [
 
 @dataclass
 class Page:
+    """A decoded page, with what its file states about it."""
+
     source: Path
     index: int | None
     """The place within an archive or PDF, from 0. None for a plain picture."""

@@ -58,7 +58,10 @@ def holds_pictures(path: Path) -> bool:
 
 
 class Archive(Book):
-    """Entries are read into memory and never unpacked by name, so a name cannot reach the disk."""
+    """A comic archive or an EPUB.
+
+    Entries are read into memory and never unpacked by name, so a name cannot reach the disk.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -189,7 +192,7 @@ def _possible_transcripts(members: list[Member]) -> list[Member]:
 
 
 def _place(member: Member) -> list[object]:
-    """Natural order, folder by folder. Without its suffix, `5.png` comes before `5-extra.png`."""
+    """A key for natural order, folder by folder. Suffixes are ignored, so `5.png` precedes `5-b.png`."""
     path = PurePosixPath(member.name)
     return [_natural(part) for part in (*path.parent.parts, path.stem)]
 

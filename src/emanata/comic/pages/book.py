@@ -27,6 +27,8 @@ def stated_title(text: str | None) -> str | None:
 
 
 class Book(ABC):
+    """A file of several pages: an archive, a PDF or a TIFF."""
+
     entries: Sequence[str | None]
     """An item per page, in reading order: its name, where pages have names."""
     rtl: bool = False

@@ -22,6 +22,8 @@ _BACKGROUND = re.compile(r"background[^;{}]*url\(\s*['\"]?([^'\")]+)")
 
 @dataclass
 class Spine:
+    """An EPUB's pages in reading order."""
+
     pictures: list[str] = field(default_factory=list)
     """Entries of the archive, in reading order."""
     rtl: bool = False
@@ -103,7 +105,7 @@ def _page_list(name: str, read: Callable[[str], bytes]) -> dict[str, list[str]]:
 
 
 def _parsed(name: str, read: Callable[[str], bytes]) -> "BeautifulSoup":
-    """An empty document if there is no such entry."""
+    """An entry parsed as markup, or an empty document if there is no such entry."""
     from bs4 import BeautifulSoup
 
     with suppress(LookupError), warnings.catch_warnings(action="ignore"):  # often it is not well-formed XML

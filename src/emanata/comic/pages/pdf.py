@@ -25,6 +25,8 @@ def is_pdf(path: Path) -> bool:
 
 
 class Pdf(Book):
+    """A PDF, whose pages are drawn when they are asked for."""
+
     def __init__(self, path: Path) -> None:
         import pypdfium2
 
@@ -99,7 +101,7 @@ def _is_visible(item: Any) -> bool:
 
 
 def _area(item: Any) -> float:
-    """In square points of the page, through the scaling of the forms that hold the object."""
+    """An object's area in square points of the page, allowing for the scale of the forms that hold it."""
     left, bottom, right, top = item.get_bounds()
     area = (right - left) * (top - bottom)
     while item := item.container:

@@ -108,7 +108,7 @@ def _identified(file: Path | IO[bytes]) -> Image.Image:
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    """Pillow clips deep greys at 255, which turns a 16-bit scan white."""
+    """Scale deep greys to 8 bits. Pillow would clip them at 255, which turns a 16-bit scan white."""
     if not image.mode.startswith(("I", "F")):
         return image
     values = np.nan_to_num(np.asarray(image, np.float32))

@@ -2,6 +2,7 @@
 
 import logging
 import lzma
+import struct
 import tempfile
 import zipfile
 import zlib
@@ -17,11 +18,14 @@ from emanata.errors import InputError
 MAX_MEMBERS = 100_000
 _ENCRYPTED = "encrypted; unpack the archive with its password first"
 _LONGEST_USUAL_RECORD = 400  # bytes of a zip's index for one entry
+_ZIP_TAIL = 2**17  # bytes, which hold the end records and the longest comment
 _ZIP_ENCRYPTED, _ZIP_UTF8 = 0x1, 0x800
 
 
 @dataclass(frozen=True)
 class Member:
+    """A file within an archive."""
+
     position: int
     name: str
     size: int
@@ -30,9 +34,11 @@ class Member:
 
 
 class ZipReader:
+    """Reads a zip's entries in any order."""
+
     def __init__(self, path: Path) -> None:
         try:
-            _refuse_crowd(path, _zip_entries(path))
+            _check_entry_count(path, _zip_entries(path))
             self._zip = zipfile.ZipFile(path)
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
             raise InputError(path, "the archive is damaged or cut short") from None
@@ -117,7 +123,7 @@ class StreamReader:
         members: list[Member] = []
         try:
             for position, entry in self._entries():
-                _refuse_crowd(self._path, position + 1)
+                _check_entry_count(self._path, position + 1)
                 if entry.isfile:
                     name = entry.pathname or ""
                     name = name if isinstance(name, str) else name.decode(errors="replace")
@@ -131,16 +137,22 @@ class StreamReader:
         return members
 
 
-def _refuse_crowd(path: Path, entries: int) -> None:
+def _check_entry_count(path: Path, entries: int) -> None:
     if entries > MAX_MEMBERS:
         raise InputError(path, f"the archive has more than the limit of {MAX_MEMBERS:,} entries")
 
 
 def _zip_entries(path: Path) -> int:
-    """From the record that ends a zip, since opening it takes a kilobyte of memory for each entry."""
+    """About how many entries a zip has. Opening it to count them takes a kilobyte of memory for each."""
     with path.open("rb") as file:
-        end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-    stated, index_bytes = end[4:6] if end else (0, 0)
+        file.seek(max(0, path.stat().st_size - _ZIP_TAIL))
+        tail = file.read()
+    if (end := tail.rfind(b"PK\5\6", 0, max(0, len(tail) - 18))) < 0:  # the end record is 22 bytes long
+        return 0
+    stated, index_bytes = struct.unpack_from("<HL", tail, end + 10)
+    has_zip64 = end >= 76 and tail.startswith(b"PK\6\7", end - 20)
+    if has_zip64 and (end := tail.rfind(b"PK\6\6", 0, end - 72)) >= 0:
+        stated, index_bytes = struct.unpack_from("<QQ", tail, end + 32)
     return max(stated, index_bytes // _LONGEST_USUAL_RECORD)  # the stated number can be false
 
 
@@ -175,7 +187,7 @@ def _libarchive(path: Path) -> ModuleType:
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 names without saying so, and old Windows tools write backslashes."""
+    """An entry's name, repaired: macOS writes UTF-8 without saying so, and old Windows tools backslashes."""
     name = info.filename
     if not info.flag_bits & _ZIP_UTF8:
         with suppress(UnicodeError):

@@ -16,6 +16,6 @@ def input_size(width: float, height: float, zoom: float = 1) -> tuple[int, int]:
 
 
 def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Shrinking averages, so that a hairline border fades but never vanishes."""
+    """Resize a page. Shrinking averages pixels, so that a hairline border fades but never vanishes."""
     shrinks = size[0] * size[1] < image.shape[0] * image.shape[1]
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)

@@ -19,6 +19,8 @@ _Length = Annotated[float, Field(ge=0)]
 
 @dataclass
 class LabelledPage:
+    """A page and its true panels."""
+
     source: Path
     index: int | None
     boxes: list[tuple[float, float, float, float]]
@@ -107,7 +109,7 @@ def _panel_categories(path: Path, coco: _Coco) -> set[str]:
 
 
 def _locate(path: Path, name: str) -> Path:
-    """Labelling tools put the pictures beside the file, or in `images` beside it or its folder."""
+    """Find a COCO file's picture: beside the file, or in `images` beside it or beside its folder."""
     folder, name = path.absolute().parent, name.replace("\\", "/")
     for place in (folder, folder / "images", folder.parent / "images", folder.parent):
         if (place / name).is_file():

@@ -14,7 +14,9 @@ from torch.nn import functional
 WIDTH = 48
 
 
-class Output(NamedTuple):
+class CellOutputs(NamedTuple):
+    """What the network predicts for each cell of the page's grid."""
+
     inside: Tensor
     """(N, H, W) logits that a cell lies in a panel."""
     quality: Tensor
@@ -22,7 +24,7 @@ class Output(NamedTuple):
     reach: Tensor
     """(N, 4, H, W) cells from the cell's centre to its panel's left, top, right and bottom."""
     walls: list[Tensor]
-    """Per `Spread`, (N, 2, H, W): -log of the chance that a cell joins its left and upper neighbour."""
+    """Per `Spread`, (N, 2, H, W): -log of the probability that a cell joins its left and upper neighbour."""
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -101,7 +103,7 @@ class PanelNet(nn.Module):
         self.spreads = nn.ModuleList([Spread(WIDTH), Spread(WIDTH)])
         self.head = nn.Conv2d(WIDTH, 6, 1)
 
-    def forward(self, pixels: Tensor) -> Output:
+    def forward(self, pixels: Tensor) -> CellOutputs:
         fine = self.down8(pixels / 128 - 1)
         middle = self.down16(fine)
         middle = self.up16(middle + functional.interpolate(self.down32(middle), scale_factor=2.0))
@@ -111,4 +113,4 @@ class PanelNet(nn.Module):
             x, walls, reach = spread(x)
             all_walls.append(walls)
         head = self.head(x)
-        return Output(head[:, 0], head[:, 1], reach * (0.25 * head[:, 2:]).clamp(-4, 4).exp(), all_walls)
+        return CellOutputs(head[:, 0], head[:, 1], reach * (0.25 * head[:, 2:]).clamp(-4, 4).exp(), all_walls)

@@ -12,6 +12,8 @@ Boxes = Sequence[Sequence[float]]
 
 @dataclass(frozen=True)
 class PanelScores:
+    """How well the found panels match the true ones."""
+
     panel_f1: float
     pages_exact: float
     """The share of pages whose found panels pair off with the true ones, place for place."""
@@ -20,7 +22,7 @@ class PanelScores:
 
 
 def score_panels(truths: Sequence[Boxes], founds: Sequence[Boxes]) -> PanelScores:
-    """Each argument has a list of boxes per page, in reading order."""
+    """Score found panels against true ones. Each argument has a list of boxes per page, in reading order."""
     overlaps: list[float] = []
     exact = 0
     for truth, found in zip(truths, founds, strict=True):

@@ -9,11 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emanata.comic.panels.grid import CELL
-from emanata.comic.panels.network import Output, PanelNet
+from emanata.comic.panels.network import CellOutputs, PanelNet
 
 
 @dataclass
 class Example:
+    """A training page with its panels."""
+
     image: np.ndarray
     """RGB, at a size given by `input_size`."""
     boxes: np.ndarray
@@ -80,7 +82,7 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     return x
 
 
-def _loss(output: Output, batch: Sequence[Example]) -> Tensor:
+def _loss(output: CellOutputs, batch: Sequence[Example]) -> Tensor:
     owner = torch.from_numpy(np.stack([example.owner for example in batch]))
     truth = torch.from_numpy(np.stack([_true_reach(example) for example in batch]))
     inside = (owner > 0).float()

@@ -25,6 +25,8 @@ _HOLD_OUT_FROM, _MOST_HELD_OUT = 10, 100
 
 @dataclass(frozen=True)
 class Tuning:
+    """The scores of the detector before and after it was tuned."""
+
     pages: int
     """How many were learned from."""
     held_out: int
@@ -38,9 +40,9 @@ def tune_panels(data: Sequence[Path], output: Path, *, steps: int = 300, seed: i
     if output.is_dir() or output.suffix.lower() == ".json":
         raise InputError(output, "the model needs a file of its own, such as panels.onnx")
     output.parent.mkdir(parents=True, exist_ok=True)
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     pages = [page for path in data for page in load_labels(path)]
-    dice.shuffle(pages)
+    rng.shuffle(pages)
     held_out = min(len(pages) // 5, _MOST_HELD_OUT) if len(pages) >= _HOLD_OUT_FROM else 0
     learned, scored = pages[held_out:], pages[:held_out] or pages
     crops = [crop for page in track(learned, "Loading pages", unit="page") for crop in _crops(page)]
@@ -49,7 +51,7 @@ def tune_panels(data: Sequence[Path], output: Path, *, steps: int = 300, seed: i
     # The network stays in eval mode: a few pages of one comic would skew its batch statistics.
     trainer = Trainer(load_network(detector.SHIPPED), _RATE)
     for step in track(range(steps), "Tuning", unit="step"):
-        trainer.step(_batch(crops, dice), pace(step / steps))
+        trainer.step(_batch(crops, rng), pace(step / steps))
     save_network(trainer.network, output)
     return Tuning(len(learned), held_out, before, _score(scored, output))
 
@@ -79,15 +81,15 @@ def _crops(page: LabelledPage) -> list[tuple[np.ndarray, np.ndarray]]:
     return crops
 
 
-def _batch(crops: list[tuple[np.ndarray, np.ndarray]], dice: random.Random) -> list[Example]:
+def _batch(crops: list[tuple[np.ndarray, np.ndarray]], rng: random.Random) -> list[Example]:
     """Pages of about one shape, stretched to one size, and mirrored at random."""
-    height, width = dice.choice(crops)[0].shape[:2]
+    height, width = rng.choice(crops)[0].shape[:2]
     alike = [crop for crop in crops if 0.75 < crop[0].shape[1] / crop[0].shape[0] * height / width < 1.33]
-    size = input_size(width * dice.uniform(0.85, 1.18), height, zoom=dice.uniform(0.85, 1.15))
+    size = input_size(width * rng.uniform(0.85, 1.18), height, zoom=rng.uniform(0.85, 1.15))
     examples = []
-    for image, boxes in dice.choices(alike, k=_BATCH):
+    for image, boxes in rng.choices(alike, k=_BATCH):
         image = resized(image, size)
-        if dice.random() < 0.5:
+        if rng.random() < 0.5:
             image, boxes = image[:, ::-1], np.abs([1, 0, 1, 0] - boxes[:, [2, 1, 0, 3]])
         examples.append(Example.from_boxes(image, boxes * np.tile(size, 2)))
     return examples

@@ -26,15 +26,17 @@ class Votes:
 
 @dataclass
 class Found:
+    """A detected panel."""
+
     box: np.ndarray
     confidence: float
     """The share of the box's cells that voted for it."""
 
 
 def elect(votes: Votes) -> list[Found]:
-    """A candidate stands if, within its own box, it outvotes all those elected before it.
+    """Choose the panels: a candidate is kept if, within its own box, it outvotes all those kept before it.
 
-    So an inset and the panel under it both stand, while two halves and their union cannot.
+    So an inset and the panel under it are both kept, while two halves and their union cannot be.
     """
     elected, spoken_for = [], np.zeros(len(votes.boxes), bool)
     for found, voters in sorted(_candidates(votes), key=lambda candidate: -candidate[0].confidence):

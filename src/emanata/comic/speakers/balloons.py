@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from emanata.comic.masking import regions_by_line
-from emanata.comic.ocr import unlike
+from emanata.comic.ocr import colour_distance
 from emanata.script import Box, Line, Scene
 
 LETTER = 14  # larger letters are scaled down to this height, which bounds the work at any resolution
@@ -16,7 +16,7 @@ _TOLERANCES = (30, 14, 6)  # a pale sky is like white paper to the first, and a 
 
 
 @dataclass(frozen=True)
-class View:
+class PanelView:
     """A panel, with any lettering that overhangs it, at the size at which balloons are traced."""
 
     image: np.ndarray
@@ -60,7 +60,7 @@ class Interior:
         return bool(self.whole.sum() > 0.92 * width * height)
 
 
-def view_of(image: np.ndarray, scene: Scene, panel: int | None, lines: list[Line]) -> View:
+def view_of(image: np.ndarray, scene: Scene, panel: int | None, lines: list[Line]) -> PanelView:
     """The view of a panel for some of its lines, all of which have boxes."""
     boxes = np.array([line.box for line in lines])
     rows = {line_id: list(map(np.array, own)) for line_id, own in regions_by_line(scene).items()}
@@ -85,7 +85,7 @@ def view_of(image: np.ndarray, scene: Scene, panel: int | None, lines: list[Line
     lettered = np.any([letters([np.array(region) for region in scene.regions]), *own.values()], axis=0)
     inset = np.array(frame) + np.array([2, 2, -3, -3]) / scale
     framed = drawn([_corners(box) for box in (inset, *padded[:-1])])
-    return View(small, (x0, y0), scale, size * scale, own, lettered, framed)
+    return PanelView(small, (x0, y0), scale, size * scale, own, lettered, framed)
 
 
 def frame_of(image: np.ndarray, scene: Scene, panel: int | None, boxes: np.ndarray) -> Box:
@@ -96,13 +96,13 @@ def frame_of(image: np.ndarray, scene: Scene, panel: int | None, boxes: np.ndarr
     return 0, max(0, int(boxes[:, 1].min()) - width), width, min(height, int(boxes[:, 3].max()) + width)
 
 
-def find_interior(view: View, line_id: str) -> Interior | None:
+def find_interior(view: PanelView, line_id: str) -> Interior | None:
     """`None` where the lettering stands on the art, or on a background that fills the panel."""
     rows = view.rows[line_id]
     if not rows.any():
         return None
     paper = paper_colour(view, rows)
-    difference = unlike(view.image, paper)
+    difference = colour_distance(view.image, paper)
     away = distance_from(view.lettered) / view.letter
     for tolerance in _TOLERANCES:
         bare = (difference < tolerance) & view.framed
@@ -116,7 +116,7 @@ def find_interior(view: View, line_id: str) -> Interior | None:
     return None
 
 
-def paper_colour(view: View, rows: np.ndarray) -> np.ndarray:
+def paper_colour(view: PanelView, rows: np.ndarray) -> np.ndarray:
     return np.median(view.image[distance_from(rows) <= 0.25 * view.letter], axis=0)
 
 

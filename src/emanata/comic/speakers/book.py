@@ -21,12 +21,14 @@ _BOLD = 1.3  # times the book's usual stroke
 
 
 @dataclass
-class Turn:
+class SpokenLine:
+    """A spoken line of a book, with what the pictures say about its speaker."""
+
     line: Line
     page: int
     seen: Sighting
     links: dict[int, float]
-    """The chance that each of the book's figures says it."""
+    """The probability that each of the book's figures says it."""
     side: float
     """Where in the panel those figures stand, from -1 at the left to 1 at the right."""
     name: str | None
@@ -38,13 +40,15 @@ class Turn:
 
     @property
     def figure(self) -> int | None:
-        """The figure that it more likely than not belongs to."""
-        return next((figure for figure, chance in self.links.items() if chance > 0.5), None)
+        """The figure that says it with a probability over a half, if there is one."""
+        return next((figure for figure, probability in self.links.items() if probability > 0.5), None)
 
 
 @dataclass
 class Book:
-    turns: list[Turn] = field(default_factory=list)
+    """A book's spoken lines and drawn figures, from which its speakers are named."""
+
+    turns: list[SpokenLine] = field(default_factory=list)
     figures: list[Drawn] = field(default_factory=list)
     panels: list[list[int]] = field(default_factory=list)
     """The figures that are drawn together."""
@@ -70,10 +74,12 @@ def given_name(scene: Scene, line: Line) -> str | None:
 
 
 def is_open(scene: Scene, line: Line) -> bool:
+    """Whether we may guess this line's speaker: no transcript, person or writer has given one."""
     return given_name(scene, line) is None and not line.generated and "speaker" not in line.corrected
 
 
 def teaches(scene: Scene) -> bool:
+    """Whether a scene has speech with a given speaker, and so can serve as an example."""
     return any(
         given_name(scene, line) and line.kind == "speech" for line in spoken(scene) if not line.generated
     )
@@ -97,11 +103,13 @@ def gather(scenes: Sequence[Scene], examples: Sequence[Scene], cast: Cast) -> Bo
             continue
         for line in lines:
             seen = found.lines.get(line.id, Sighting())
-            links = {len(looks) + figure: chance for figure, chance in seen.links.items()}
+            links = {len(looks) + figure: probability for figure, probability in seen.links.items()}
             name = given_name(scene, line)
             name = name and (resolve(name, cast, exact=True) or name)
             side = _side(scene, line, [(found.figures[one].box, share) for one, share in seen.links.items()])
-            book.turns.append(Turn(line, number, seen, links, side, name, is_ours and is_open(scene, line)))
+            book.turns.append(
+                SpokenLine(line, number, seen, links, side, name, is_ours and is_open(scene, line))
+            )
         for _, together in groupby(enumerate(found.figures, len(looks)), lambda each: each[1].panel):
             book.panels.append([index for index, _ in together])
         book.figures += found.figures
@@ -122,10 +130,12 @@ def _side(scene: Scene, line: Line, figures: list[tuple[Box, float]]) -> float:
     if panel is None:
         return 0.0
     left, _, right, _ = panel
-    return sum(chance * (box[0] + box[2] - left - right) for box, chance in figures) / max(1, right - left)
+    return sum(probability * (box[0] + box[2] - left - right) for box, probability in figures) / max(
+        1, right - left
+    )
 
 
-def _style(turn: Turn, usual_stroke: float) -> str:
+def _style(turn: SpokenLine, usual_stroke: float) -> str:
     letters = [letter for letter in turn.line.lettering or turn.line.text if letter.isalpha()]
     hue, strength, brightness = colorsys.rgb_to_hsv(*(turn.seen.ink or (0, 0, 0)))
     traits = {
@@ -137,7 +147,7 @@ def _style(turn: Turn, usual_stroke: float) -> str:
 
 
 def _contrasted(looks: list[np.ndarray]) -> np.ndarray:
-    """What all of a book's figures share is its style, which says nothing of who they are."""
+    """Embeddings less their mean, as unit vectors. The mean is the book's style, and identifies nobody."""
     if not looks:
         return np.zeros((0, 1), np.float32)
     apart = np.array(looks) - np.mean(looks, axis=0)

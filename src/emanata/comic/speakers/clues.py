@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax, softmax
 
-from emanata.comic.speakers.book import Book, Turn
+from emanata.comic.speakers.book import Book, SpokenLine
 from emanata.comic.speakers.recognition import familiarity, recognise, recognise_in_company, votes
 from emanata.script import Cast
 from emanata.script.text import fold
@@ -56,7 +56,7 @@ _FIRMLY, _LOOSELY = 80.0, 10.0  # how the weights keep to their usual values
 
 
 def clues(
-    book: Book, voted: np.ndarray, teachers: Sequence[Turn], names: list[str], cast: Cast
+    book: Book, voted: np.ndarray, teachers: Sequence[SpokenLine], names: list[str], cast: Cast
 ) -> np.ndarray:
     """An array by line, name and clue. One more name, the last, stands for anybody else."""
     turns = book.turns
@@ -98,11 +98,11 @@ def clues(
     return _pooled_over_joins(turns, table)
 
 
-def _through_links(turns: list[Turn], by_figure: np.ndarray) -> np.ndarray:
+def _through_links(turns: list[SpokenLine], by_figure: np.ndarray) -> np.ndarray:
     return np.array([np.array(list(turn.links.values())) @ by_figure[list(turn.links)] for turn in turns])
 
 
-def _company(turns: list[Turn], looks: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def _company(turns: list[SpokenLine], looks: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """Each name's share of the speakers in the panels around."""
     company = np.tile(usual, (len(turns), 1))
     for index, turn in enumerate(turns):
@@ -114,7 +114,7 @@ def _company(turns: list[Turn], looks: np.ndarray, usual: np.ndarray) -> np.ndar
     return company / company.sum(1, keepdims=True)
 
 
-def _turn_taking(turns: list[Turn], beliefs: np.ndarray) -> dict[str, np.ndarray]:
+def _turn_taking(turns: list[SpokenLine], beliefs: np.ndarray) -> dict[str, np.ndarray]:
     """Each clue sums the beliefs about the lines that stand in one relation to this one."""
     found = {clue: np.zeros_like(beliefs) for clue in ("same_figure", "other_figure", "runs_on", "answers")}
     for second, turn in enumerate(turns):
@@ -125,7 +125,7 @@ def _turn_taking(turns: list[Turn], beliefs: np.ndarray) -> dict[str, np.ndarray
     return {clue: np.minimum(sums, 1) for clue, sums in found.items()}
 
 
-def _relations(first: Turn, second: Turn, is_next: bool) -> list[str]:
+def _relations(first: SpokenLine, second: SpokenLine, is_next: bool) -> list[str]:
     if first.page != second.page or _leader(first) == _leader(second):
         return []
     relations = []
@@ -139,8 +139,11 @@ def _relations(first: Turn, second: Turn, is_next: bool) -> list[str]:
     return relations
 
 
-def _mentions(turns: list[Turn], names: list[str], cast: Cast) -> dict[str, np.ndarray]:
-    """People seldom say their own name, and often that of whoever speaks before or after them."""
+def _mentions(turns: list[SpokenLine], names: list[str], cast: Cast) -> dict[str, np.ndarray]:
+    """Clues from the names that occur in the lines.
+
+    People seldom say their own name, and often that of whoever speaks before or after them.
+    """
     called = [[fold(one) for one in (name, *(cast[name].aliases if name in cast else ()))] for name in names]
     texts = [f" {fold(turn.line.text)} " for turn in turns]
     named = np.array([[any(f" {one} " in text for one in ways) for ways in called] for text in texts], float)
@@ -153,7 +156,7 @@ def _mentions(turns: list[Turn], names: list[str], cast: Cast) -> dict[str, np.n
 
 
 def _habits(
-    turns: list[Turn], teachers: Sequence[Turn], names: list[str], traits: list[set[str]]
+    turns: list[SpokenLine], teachers: Sequence[SpokenLine], names: list[str], traits: list[set[str]]
 ) -> np.ndarray:
     """Naive Bayes: how much likelier each name is on the examples that share a line's traits."""
     taught = {id(turn) for turn in teachers}
@@ -170,19 +173,22 @@ def _habits(
     )
 
 
-def _side(turn: Turn) -> set[str]:
-    """In many strips each character keeps to one side."""
+def _side(turn: SpokenLine) -> set[str]:
+    """Which side of the panel the speaker is on. In many strips each character keeps to one."""
     return {"left" if turn.side < 0 else "right"} if abs(turn.side) > 0.1 else set()
 
 
-def _balloon(turn: Turn) -> set[str]:
-    """A character may have balloons of its own colour, or be an announcer who is seldom shown."""
+def _balloon(turn: SpokenLine) -> set[str]:
+    """A balloon's colour and tail, as features.
+
+    A character may have balloons of its own colour, or be an announcer who is seldom shown.
+    """
     seen = turn.seen
     colour = seen.paper and tuple(round(channel / 64) for channel in seen.paper)
     return {f"{colour}", f"{colour} {seen.has_tail} {seen.off_panel}"}
 
 
-def _lettering(turns: list[Turn], taught: set[int], names: list[str]) -> np.ndarray:
+def _lettering(turns: list[SpokenLine], taught: set[int], names: list[str]) -> np.ndarray:
     """How much likelier each name is to be lettered as a line is. An unseen voice is known by little else."""
     styles, which = np.unique([turn.style for turn in turns], return_inverse=True)
     counts = np.zeros((len(styles), len(names)))
@@ -193,13 +199,13 @@ def _lettering(turns: list[Turn], taught: set[int], names: list[str]) -> np.ndar
     return np.log((counts / common + 2) / (counts.sum(0) + 2)).clip(-3)[which]
 
 
-def _by_place(turns: list[Turn], taught: set[int], names: list[str], usual: np.ndarray) -> np.ndarray:
+def _by_place(turns: list[SpokenLine], taught: set[int], names: list[str], usual: np.ndarray) -> np.ndarray:
     """Where a strip uses one drawing again and again: who spoke in it, and from that spot, before."""
     known = [index for index, turn in enumerate(turns) if id(turn) in taught and turn.seen.backdrop]
     ours = [index for index, turn in enumerate(turns) if turn.seen.backdrop]
-    chances = np.tile(usual, (len(turns), 1))
+    probabilities = np.tile(usual, (len(turns), 1))
     if not known:
-        return chances
+        return probabilities
     known = known[:: 1 + len(known) // _MOST_PLACES]
     colours = np.array([turns[index].seen.backdrop for index in ours], np.float32).reshape(len(ours), -1, 3)
     pictures = (colours - np.median(colours, axis=1, keepdims=True)).reshape(len(ours), -1)
@@ -212,12 +218,12 @@ def _by_place(turns: list[Turn], taught: set[int], names: list[str], usual: np.n
     near = np.exp(-cdist(spots, spots[theirs], "sqeuclidean") / (2 * _SAME_SPOT**2))
     said = np.array([np.array(names) == turns[index].name for index in known])
     for likeness in (same, same * near):
-        chances[ours] = (likeness @ said + chances[ours]) / (likeness.sum(1, keepdims=True) + 1)
-    return chances
+        probabilities[ours] = (likeness @ said + probabilities[ours]) / (likeness.sum(1, keepdims=True) + 1)
+    return probabilities
 
 
-def _pooled_over_joins(turns: list[Turn], table: np.ndarray) -> np.ndarray:
-    """Joined balloons get the same clues, and so the same speaker."""
+def _pooled_over_joins(turns: list[SpokenLine], table: np.ndarray) -> np.ndarray:
+    """Pool the clues of joined balloons, so that they get the same speaker."""
     groups: dict[tuple[int, str], list[int]] = {}
     for index, turn in enumerate(turns):
         groups.setdefault(_leader(turn), []).append(index)
@@ -226,16 +232,18 @@ def _pooled_over_joins(turns: list[Turn], table: np.ndarray) -> np.ndarray:
     return table
 
 
-def _leader(turn: Turn) -> tuple[int, str]:
+def _leader(turn: SpokenLine) -> tuple[int, str]:
     return turn.page, turn.seen.joined_to or turn.line.id
 
 
-def _same_panel(one: Turn, other: Turn) -> bool:
+def _same_panel(one: SpokenLine, other: SpokenLine) -> bool:
     return (one.page, one.line.panel) == (other.page, other.line.panel)
 
 
-def chances(book: Book, names: list[str], cast: Cast, guessed: np.ndarray | None = None) -> np.ndarray:
-    """The chance of each name on each line. `guessed` adds votes for looks that no person has named."""
+def name_probabilities(
+    book: Book, names: list[str], cast: Cast, guessed: np.ndarray | None = None
+) -> np.ndarray:
+    """The probability of each name on each line. `guessed` adds votes for looks that no person has named."""
     teachers = [turn for turn in book.turns if turn.name and not turn.seen.is_caption]
     weights = np.array(list(WEIGHTS.values()))
     voted = votes(book, teachers, names)
@@ -245,12 +253,12 @@ def chances(book: Book, names: list[str], cast: Cast, guessed: np.ndarray | None
     if guessed is not None:
         voted = np.where(voted.any(1, keepdims=True), voted, guessed)
     elif pages >= _FOLDS:
-        weights = _adjusted(*_held_back(book, teachers, names, cast), weights)
+        weights = _adjusted(*_held_out(book, teachers, names, cast), weights)
     return trust * softmax(clues(book, voted, teachers, names, cast) @ weights, axis=1)[:, :-1]
 
 
-def _held_back(
-    book: Book, teachers: list[Turn], names: list[str], cast: Cast
+def _held_out(
+    book: Book, teachers: list[SpokenLine], names: list[str], cast: Cast
 ) -> tuple[np.ndarray, np.ndarray]:
     """The clues for each example as they would be if its run of pages were unnamed, and the right answers."""
     tables, answers = [], []
@@ -268,7 +276,11 @@ def _held_back(
 
 
 def _adjusted(table: np.ndarray, answers: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """Examples say little about any one clue, but much about how sure to be, and of strangers."""
+    """Refit the weights to this book's examples.
+
+    Each clue's weight stays near its `usual` one. The overall scale and the terms for an unknown speaker,
+    which a few examples estimate well, move more freely.
+    """
     known = _fitted(table, answers, usual, _FIRMLY)[:-2]
     summed = np.dstack([table[..., :-2] @ known, table[..., -2:]])
     scale, *stranger = _fitted(summed, answers, np.array([1, *usual[-2:]]), _LOOSELY)
@@ -276,7 +288,7 @@ def _adjusted(table: np.ndarray, answers: np.ndarray, usual: np.ndarray) -> np.n
 
 
 def _fitted(table: np.ndarray, answers: np.ndarray, usual: np.ndarray, pull: float) -> np.ndarray:
-    """A conditional logit, drawn towards the usual weights."""
+    """Fit a conditional logit model, regularised towards the usual weights."""
     right = np.eye(table.shape[1])[answers]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Figures as the hills of a panel's figure map, and the chance that a line belongs to each."""
+"""Finding figures as the peaks of a panel's figure map, and the probability that each says a line."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ _FOOT = 0.45  # a figure ends at this share of its peak
 
 @dataclass(frozen=True)
 class Figure:
+    """A drawn figure within a panel's grid."""
+
     weights: np.ndarray
     """Its share in each cell."""
     centre: np.ndarray
@@ -24,7 +26,7 @@ class Figure:
 
     @property
     def presence(self) -> float:
-        """The chance that this is somebody, and not scenery."""
+        """The probability that this is somebody, and not scenery."""
         return float(expit(3 * (self.peak - 1)))
 
     @property
@@ -36,7 +38,7 @@ def find_figures(grid: Grid, heights: np.ndarray) -> list[Figure]:
     """The figures of a panel, clearest first. There is always one, however faint."""
     heights = cv2.GaussianBlur(heights.astype(np.float32), (0, 0), 0.7)
     heights = np.where(grid.free, heights, np.minimum(heights, 0))
-    hills = _hills(heights)
+    hills = _watershed(heights)
     cell = 2 * grid.centres[0, 0]
     figures: list[Figure] = []
     for hill in np.unique(hills[hills >= 0]):
@@ -51,7 +53,7 @@ def find_figures(grid: Grid, heights: np.ndarray) -> list[Figure]:
 
 
 def links(aimed: np.ndarray, figures: list[Figure], leaves: bool) -> np.ndarray:
-    """The chance that each figure says a line. What is left is the chance that the speaker is not shown."""
+    """The probability that each figure says a line. The remainder is for a speaker who is not shown."""
     hits = np.array([np.sum(aimed * one.weights) for one in figures]) * aimed.size
     sizes = np.array([np.count_nonzero(one.weights) for one in figures]) / aimed.size
     strengths = hits * np.sqrt(sizes) * np.exp([min(one.peak, 3) - 2 for one in figures])
@@ -67,8 +69,8 @@ def portrait(art: np.ndarray, figure: Figure, scale: float) -> np.ndarray:
     return art[y0 : int(centre[1] + radius), x0 : int(centre[0] + radius)]
 
 
-def _hills(heights: np.ndarray) -> np.ndarray:
-    """A watershed from the top down. Hills are numbered by height, and the plain is -1."""
+def _watershed(heights: np.ndarray) -> np.ndarray:
+    """Label each cell by the peak that it belongs to, numbered by height. The background is -1."""
     hills = np.full(np.add(heights.shape, 2), -1)
     padded = np.pad(heights, 1, constant_values=-np.inf)
     peaks: list[float] = []

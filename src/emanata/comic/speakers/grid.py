@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from emanata.comic.speakers.balloons import View
+from emanata.comic.speakers.balloons import PanelView
 from emanata.comic.speakers.tails import Tail, Traced
 
 _CELL = 1.7  # in letters: artists size their lettering to their figures
@@ -14,6 +14,8 @@ _FEWEST_CELLS, _MOST_CELLS = 224, 700
 
 @dataclass(frozen=True)
 class Grid:
+    """A panel divided into cells."""
+
     centres: np.ndarray
     """The x and y of each cell in the view, by row and column."""
     free: np.ndarray
@@ -36,13 +38,13 @@ def grid_over(covered: np.ndarray, letter: float) -> Grid:
     return Grid(centres, free | ~free.any(), min(covered.size**0.5, 40 * letter))
 
 
-def covered_by_words(view: View, traced: dict[str, Traced]) -> np.ndarray:
+def covered_by_words(view: PanelView, traced: dict[str, Traced]) -> np.ndarray:
     balloons = [one.interior.whole for one in traced.values() if one.interior]
     return np.any([view.lettered, ~view.framed, *balloons], axis=0)
 
 
 def aim(grid: Grid, rows: np.ndarray, tail: Tail | None) -> np.ndarray:
-    """The chance that the speaker is in each cell, from the layout alone."""
+    """The probability that the speaker is in each cell, from the layout alone."""
     x, y, width, height = cv2.boundingRect(rows.view(np.uint8))
     across, down = grid.centres[..., 0] - (x + width / 2), grid.centres[..., 1] - y
     gap = np.maximum(np.maximum(-down, down - height), 0)

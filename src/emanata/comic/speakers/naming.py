@@ -8,8 +8,8 @@ from itertools import combinations, count, groupby
 
 import numpy as np
 
-from emanata.comic.speakers.book import Book, Turn, gather, given_name, is_open, spoken, teaches
-from emanata.comic.speakers.clues import chances
+from emanata.comic.speakers.book import Book, SpokenLine, gather, given_name, is_open, spoken, teaches
+from emanata.comic.speakers.clues import name_probabilities
 from emanata.script import NARRATOR, Cast, Line, Scene
 from emanata.script.cast import resolve
 
@@ -48,7 +48,7 @@ def name_lines(
     names = sorted({*given, *book.portraits.values(), *found.values()})
     table = np.zeros((len(book.turns), 0))
     if names and book.turns:
-        table = chances(book, names, cast, _guesses(book, names, found) if find or found else None)
+        table = name_probabilities(book, names, cast, _guesses(book, names, found) if find or found else None)
     narrator, sureness = _narrator(book)
     tailless = Counter(turn.style for turn in book.turns if turn.name and not turn.seen.has_tail)
     for turn, row in zip(book.turns, table, strict=True):
@@ -64,7 +64,7 @@ def name_lines(
 
 
 def _labels(scene: Scene) -> object:
-    """A script may be given as its own examples, and its pages must not then count twice."""
+    """A key for a page and its given names, so that a script used as its own examples counts once."""
     return scene.source.resolve(), scene.page, tuple(given_name(scene, line) for line in scene.lines)
 
 
@@ -102,12 +102,12 @@ def _taken_for_narration(names: list[str], row: np.ndarray, alike: int) -> tuple
     return name, weights[name] / (alike + 3)
 
 
-def _write(turn: Turn, book: Book, name: str | None, chance: float, threshold: float) -> None:
+def _write(turn: SpokenLine, book: Book, name: str | None, probability: float, threshold: float) -> None:
     line: Line = turn.line
-    speaker = name if chance >= threshold else None
+    speaker = name if probability >= threshold else None
     fields = {
         "speaker": speaker,
-        "speaker_confidence": round(float(chance), 3),
+        "speaker_confidence": round(float(probability), 3),
         "kind": "narration" if speaker == NARRATOR else "speech",
         "figure": None if turn.figure is None else book.figures[turn.figure].box,
         "off_panel": turn.seen.off_panel and turn.figure is None,
@@ -137,7 +137,7 @@ def find_characters(book: Book, cast: Cast) -> dict[int, str]:
 
 
 def _without_setting(book: Book) -> np.ndarray:
-    """Looks with less of what a panel's figures share, such as its light, background and way of drawing."""
+    """Embeddings with less of what a panel's figures share, such as its light and background."""
     looks = book.looks.astype(float)
     shared = np.array([looks[panel].mean(0) for panel in book.panels if len(panel) > 1])
     if len(shared) >= _FEWEST_PANELS:
@@ -148,7 +148,7 @@ def _without_setting(book: Book) -> np.ndarray:
 
 
 def _grouped(figures: list[int], book: Book) -> list[list[int]]:
-    """Average linkage, held back by figures that speak in the same panel."""
+    """Cluster figures by average linkage, with a penalty for joining two that speak in one panel."""
     looks = _without_setting(book)[figures]
     likeness = looks @ looks.T
     meetings = np.zeros_like(likeness)
@@ -191,9 +191,9 @@ def favour_talkers(book: Book) -> None:
     talking = _talking(book)
     for turn in book.turns:
         if turn.links:
-            figures, chances = list(turn.links), np.array(list(turn.links.values()))
-            moved = chances * np.exp((_WITH_TAIL if turn.seen.has_tail else _WITHOUT_TAIL) * talking[figures])
-            moved *= chances.sum() / (moved.sum() + 1e-12)
+            figures, before = list(turn.links), np.array(list(turn.links.values()))
+            moved = before * np.exp((_WITH_TAIL if turn.seen.has_tail else _WITHOUT_TAIL) * talking[figures])
+            moved *= before.sum() / (moved.sum() + 1e-12)
             turn.links = dict(zip(figures, moved.tolist(), strict=True))
 
 

@@ -43,7 +43,9 @@ class Architecture:
     """Without one, the tokens are only standardised."""
 
 
-class Encoder:
+class VisionTransformer:
+    """A pretrained vision transformer, run by onnxruntime in 8 bits."""
+
     def __init__(self, model: Architecture) -> None:
         source = hub_model(model.name)
         with loading(model.name, "a vision transformer"):
@@ -178,7 +180,7 @@ PROBE = "figures.safetensors"
 LOOK_SIZE = 768
 _CROP = 9  # patches each way: two fifths of the work of SigLIP's own 14
 
-_encoder = functools.cache(Encoder)
+_encoder = functools.cache(VisionTransformer)
 
 
 def figure_map(image: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
@@ -197,7 +199,7 @@ def patches(image: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
 
 
 def look_of(crop: np.ndarray) -> np.ndarray:
-    """A description of the figure in the middle of a picture."""
+    """SigLIP's embedding of the figure in the middle of a picture. This package calls that its look."""
 
     def describe() -> cache.Arrays:
         encoder = _encoder(DESCRIBER)

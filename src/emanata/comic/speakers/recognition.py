@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from emanata.comic.speakers.book import Book, Turn
+from emanata.comic.speakers.book import Book, SpokenLine
 
 _NOISE = 0.3
 _SHARPNESS = 7.0
@@ -15,14 +15,14 @@ _APART = 0.9  # how seldom two figures of a panel are one character
 _TAILLESS = 0.4  # the weight of an example that is merely near its figure
 
 
-def votes(book: Book, teachers: Sequence[Turn], names: list[str]) -> np.ndarray:
+def votes(book: Book, teachers: Sequence[SpokenLine], names: list[str]) -> np.ndarray:
     """For each look and name, how surely the examples put them together."""
     voted = np.zeros((len(book.looks), len(names)), np.float32)
     for turn in teachers:
         trust = 1 if turn.seen.has_tail else _TAILLESS
-        for figure, chance in turn.links.items():
+        for figure, probability in turn.links.items():
             column = names.index(turn.name or "")
-            voted[figure, column] = max(voted[figure, column], trust * chance**2)
+            voted[figure, column] = max(voted[figure, column], trust * probability**2)
     for look, name in book.portraits.items():
         voted[look, names.index(name)] = 1
     return voted
@@ -35,18 +35,18 @@ def recognise_in_company(book: Book, voted: np.ndarray) -> np.ndarray:
     suits a small cast, and misleads where many figures are extras or pets.
     """
     named = voted.sum(1, keepdims=True)
-    chances = recognise(book.looks, voted)
+    probabilities = recognise(book.looks, voted)
     for _ in range(_ROUNDS):
-        beliefs = _kept_apart(book, voted + (1 - named).clip(0) * chances)
+        beliefs = _kept_apart(book, voted + (1 - named).clip(0) * probabilities)
         guesses = _SELF_TAUGHT * beliefs**3 * (named == 0) * _presence(book)
-        chances = recognise(book.looks, voted + guesses.astype(np.float32))
-    return _kept_apart(book, chances)
+        probabilities = recognise(book.looks, voted + guesses.astype(np.float32))
+    return _kept_apart(book, probabilities)
 
 
-def _kept_apart(book: Book, chances: np.ndarray) -> np.ndarray:
-    """A character is seldom drawn twice in one panel."""
-    free = np.log1p(-_APART * _presence(book) * chances.clip(max=1))
-    logs = np.log(chances + 1e-9)
+def _kept_apart(book: Book, probabilities: np.ndarray) -> np.ndarray:
+    """Lower a name's probability where another figure of the same panel is likely to have it."""
+    free = np.log1p(-_APART * _presence(book) * probabilities.clip(max=1))
+    logs = np.log(probabilities + 1e-9)
     for figures in book.panels:
         logs[figures] += free[figures].sum(0) - free[figures]
     return softmax(logs, axis=1)
@@ -57,12 +57,12 @@ def _presence(book: Book) -> np.ndarray:
 
 
 def familiarity(looks: np.ndarray, voted: np.ndarray) -> np.ndarray:
-    """How like each look is to the nearest example of each name."""
+    """Each look's similarity to the nearest example of each name."""
     return np.stack([(looks @ looks[column > 0.2].T).max(1, initial=0) for column in voted.T], axis=1)
 
 
 def recognise(looks: np.ndarray, voted: np.ndarray) -> np.ndarray:
-    """The chance of each name for each look, by ridge regression with each look weighted by its votes."""
+    """Each name's probability for each look, by ridge regression with each look weighted by its votes."""
     weights = voted.sum(1)
     usual = (voted.sum(0) + 1e-3) / (weights.sum() + 1e-3 * voted.shape[1])
     rows = weights > 0.01

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from emanata import cache
-from emanata.comic.ocr import find_layout, maps, unlike
+from emanata.comic.ocr import colour_distance, find_layout, maps
 from emanata.comic.pages import load_page
 from emanata.comic.speakers import networks
-from emanata.comic.speakers.balloons import View, view_of
+from emanata.comic.speakers.balloons import PanelView, view_of
 from emanata.comic.speakers.figures import Figure, find_figures, links, portrait
 from emanata.comic.speakers.grid import aim, covered_by_words, grid_over
 from emanata.comic.speakers.tails import Traced, trace
@@ -33,7 +33,7 @@ class Sighting(BaseModel):
     """What is drawn around one line."""
 
     links: dict[int, float] = {}
-    """The chance that it is said by each of the page's figures."""
+    """The probability that it is said by each of the page's figures."""
     joined_to: str | None = None
     has_tail: bool = False
     off_panel: bool = False
@@ -57,10 +57,12 @@ class Drawn(BaseModel):
     box: Box
     panel: int
     presence: float
-    """The chance that it is somebody."""
+    """The probability that it is somebody."""
 
 
 class Survey(BaseModel):
+    """What the pictures of a page say about its lines and figures."""
+
     lines: dict[str, Sighting] = {}
     figures: list[Drawn] = []
 
@@ -69,7 +71,7 @@ class Survey(BaseModel):
 class Traces:
     """One panel, with the balloons and tails of its lines."""
 
-    view: View
+    view: PanelView
     traced: dict[str, Traced]
     art: np.ndarray
     """What the view shows, at the page's resolution."""
@@ -123,11 +125,13 @@ def _survey(scene: Scene, lines: list[Line]) -> cache.Arrays:
             if sighting.is_caption:
                 continue
             aimed = aim(grid, view.rows[traced.joined_to or line_id], traced.tail)
-            aimed_at[line_id] = chances = links(aimed, figures, sighting.off_panel)
-            for index in np.flatnonzero(chances >= min(_WORTH_A_LOOK, max(chances.max(), 0.05))).tolist():
+            aimed_at[line_id] = probabilities = links(aimed, figures, sighting.off_panel)
+            for index in np.flatnonzero(
+                probabilities >= min(_WORTH_A_LOOK, max(probabilities.max(), 0.05))
+            ).tolist():
                 wanted += [index] * (index not in wanted)
-        for line_id, chances in aimed_at.items():
-            page.lines[line_id].links = dict(enumerate(chances[wanted].tolist(), len(looks)))
+        for line_id, probabilities in aimed_at.items():
+            page.lines[line_id].links = dict(enumerate(probabilities[wanted].tolist(), len(looks)))
         for figure in (figures[index] for index in wanted):
             looks.append(_look(portrait(panel.art, figure, view.scale)))
             page.figures.append(Drawn(box=_box(view, figure), panel=number, presence=figure.presence))
@@ -138,7 +142,7 @@ def _survey(scene: Scene, lines: list[Line]) -> cache.Arrays:
 
 
 def _look(crop: np.ndarray) -> np.ndarray:
-    """The network's description of a portrait, then the colours of its upper and lower half."""
+    """A portrait's embedding, followed by the colours of its upper and lower half."""
     small = cv2.cvtColor(cv2.resize(crop, (48, 48), interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2HSV)
     halves = small[4:24, 10:38], small[24:44, 10:38]
     counts = [cv2.calcHist([half], [0, 1, 2], None, _COLOURS, [0, 180, 0, 256, 0, 256]) for half in halves]
@@ -170,7 +174,7 @@ def _pen(art: np.ndarray, rows: np.ndarray) -> tuple[tuple[float, float, float] 
     if min(width, height) < 2:
         return None, 0
     pixels, inside = art[y : y + height, x : x + width], mask[y : y + height, x : x + width] > 0
-    contrast = unlike(pixels, median_colour(pixels, inside)) * inside
+    contrast = colour_distance(pixels, median_colour(pixels, inside)) * inside
     darkest = max(1.0, float(np.quantile(contrast[inside], 0.97)))
     cover = np.minimum(contrast / darkest, 1)
     edges = np.hypot(np.diff(cover, axis=0)[:, 1:], np.diff(cover, axis=1)[1:]).sum()
@@ -178,12 +182,12 @@ def _pen(art: np.ndarray, rows: np.ndarray) -> tuple[tuple[float, float, float] 
     return ink, float(2 * cover.sum() / (edges + 1))
 
 
-def _thumbnail(view: View, covered: np.ndarray) -> list[int]:
+def _thumbnail(view: PanelView, covered: np.ndarray) -> list[int]:
     art = view.image.copy()
     art[covered] = median_colour(art, ~covered) if not covered.all() else 255
     return list(cv2.resize(art, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA).tobytes())
 
 
-def _box(view: View, figure: Figure) -> Box:
+def _box(view: PanelView, figure: Figure) -> Box:
     x0, y0, x1, y1 = view.on_page(figure.corners.clip(0, np.array(view.lettered.shape[::-1]) - 1)).ravel()
     return int(x0), int(y0), int(x1), int(y1)

@@ -6,16 +6,23 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from emanata.comic.ocr import unlike
+from emanata.comic.ocr import colour_distance
 from emanata.comic.ocr.layout import Block
-from emanata.comic.speakers.balloons import Interior, View, distance_from, find_interior, opened, paper_colour
+from emanata.comic.speakers.balloons import (
+    Interior,
+    PanelView,
+    distance_from,
+    find_interior,
+    opened,
+    paper_colour,
+)
 
 _LEARNED = 0.6  # the confidence from which the lettering network's tail is used
 
 
 @dataclass(frozen=True)
 class Tail:
-    """In the pixels of a view."""
+    """A balloon's tail, in the pixels of a `PanelView`."""
 
     root: np.ndarray
     tip: np.ndarray
@@ -36,7 +43,7 @@ class Traced:
     """The line whose balloon this one's is joined to, and whose tail it shares."""
 
 
-def trace(view: View, blocks: Sequence[Block] = ()) -> dict[str, Traced]:
+def trace(view: PanelView, blocks: Sequence[Block] = ()) -> dict[str, Traced]:
     """The balloon and tail of each line of a view.
 
     Tails are traced in the pixels. Where that finds none in the panel, the lettering network's `blocks` may.
@@ -61,7 +68,7 @@ def trace(view: View, blocks: Sequence[Block] = ()) -> dict[str, Traced]:
     return traced
 
 
-def _learned(view: View, line_id: str, blocks: Sequence[Block]) -> Tail | None:
+def _learned(view: PanelView, line_id: str, blocks: Sequence[Block]) -> Tail | None:
     x, y, width, height = cv2.boundingRect(view.rows[line_id].view(np.uint8))
     for block in blocks:
         middle = view.in_view(np.reshape(block.box, (2, 2)).mean(0))
@@ -76,8 +83,11 @@ def _holds(interior: Interior, rows: np.ndarray) -> bool:
     return bool(rows.any() and interior.whole[rows].mean() > 0.5)
 
 
-def _share_out(view: View, interior: Interior, away: dict[str, np.ndarray]) -> dict[str, Traced]:
-    """Touching balloons with a tail each have a speaker each. One without a tail joins its neighbour."""
+def _share_out(view: PanelView, interior: Interior, away: dict[str, np.ndarray]) -> dict[str, Traced]:
+    """Divide the tails of one interior among its lines.
+
+    Touching balloons with a tail each have a speaker each. One without a tail joins its neighbour.
+    """
     tails = _tails(view, interior) or _bubbles(view, interior)
     traced = {line_id: Traced(interior) for line_id in away}
     for tail in tails:
@@ -90,7 +100,7 @@ def _share_out(view: View, interior: Interior, away: dict[str, np.ndarray]) -> d
     return traced
 
 
-def _tails(view: View, interior: Interior) -> list[Tail]:
+def _tails(view: PanelView, interior: Interior) -> list[Tail]:
     """The narrow parts that stand out from a balloon, longest first."""
     solid = opened(interior.whole, view.letter) | (interior.whole & view.lettered)
     out = distance_from(solid)
@@ -111,15 +121,15 @@ def _tails(view: View, interior: Interior) -> list[Tail]:
     return [tail for tail in tails if tail.length > 0.4 * tails[0].length]
 
 
-def _leaves(view: View, tip: np.ndarray, heading: np.ndarray) -> bool:
+def _leaves(view: PanelView, tip: np.ndarray, heading: np.ndarray) -> bool:
     x, y = (tip + 1.2 * view.letter * heading).astype(int)
     height, width = view.framed.shape
     return not (0 <= x < width and 0 <= y < height and view.framed[y, x])
 
 
-def _bubbles(view: View, interior: Interior) -> list[Tail]:
+def _bubbles(view: PanelView, interior: Interior) -> list[Tail]:
     """A thought's trail: round spots of the balloon's colour, each near the last."""
-    bare = (unlike(view.image, interior.paper) < 30) & view.framed & ~interior.whole
+    bare = (colour_distance(view.image, interior.paper) < 30) & view.framed & ~interior.whole
     out = distance_from(interior.whole)
     spots = [
         points.mean(0)
@@ -143,7 +153,7 @@ def _is_round(points: np.ndarray) -> bool:
 
 
 def _follow_pointer(
-    view: View, line_id: str, away: dict[str, np.ndarray], traced: dict[str, Traced]
+    view: PanelView, line_id: str, away: dict[str, np.ndarray], traced: dict[str, Traced]
 ) -> Traced:
     """A stroke from one block of words down to another joins them. Any other leads to the speaker."""
     for stroke in _strokes(view, line_id, away[line_id]):
@@ -159,9 +169,13 @@ def _follow_pointer(
     return Traced(None)
 
 
-def _strokes(view: View, line_id: str, away: np.ndarray) -> list[Tail]:
+def _strokes(view: PanelView, line_id: str, away: np.ndarray) -> list[Tail]:
     """The lone strokes that start by a line's words and lead away from them, likeliest first."""
-    ink = (unlike(view.image, paper_colour(view, view.rows[line_id])) > 60) & view.framed & ~view.lettered
+    ink = (
+        (colour_distance(view.image, paper_colour(view, view.rows[line_id])) > 60)
+        & view.framed
+        & ~view.lettered
+    )
     strokes = []
     for points in _parts(ink, least=0.4 * view.letter):
         reach = _at(away, points)

@@ -28,7 +28,9 @@ _CODES = {name: names[0] for names in map(str.split, _NAMES.split(";")) for name
 
 
 @dataclass(frozen=True)
-class Candidate:
+class TranscriptFile:
+    """A file, or an entry of an archive, that may be a page's or a book's transcript."""
+
     path: Path
     entry: str | None = None
     """Its name within the archive at `path`."""
@@ -64,13 +66,15 @@ class _Folder:
         return sorted({file for files in self.texts.values() for file in files} - claimed)
 
 
-def of_source(source: Path, transcripts: Path | None) -> list[Candidate]:
+def of_source(source: Path, transcripts: Path | None) -> list[TranscriptFile]:
     """The transcripts of a picture, or of a whole book."""
     alone = _folder(source.parent).comics <= {source.stem.casefold()}
     if transcripts is not None and not transcripts.is_dir():
         if not transcripts.exists():
             raise InputError(transcripts, "no such transcript or folder")
-        return [Candidate(transcripts, whole=alone or transcripts.stem.casefold() == source.stem.casefold())]
+        return [
+            TranscriptFile(transcripts, whole=alone or transcripts.stem.casefold() == source.stem.casefold())
+        ]
     home = source.absolute().parent.name
     folders = [transcripts / home, transcripts] if transcripts else []
     if named := _named([(folder, source.stem) for folder in (*folders, source.parent)]):
@@ -80,12 +84,14 @@ def of_source(source: Path, transcripts: Path | None) -> list[Candidate]:
     # With no file named after the source, one of any name may be its own, in a folder that is its own.
     places = [(transcripts / source.stem, True), (transcripts / home, alone)] if transcripts else []
     places += [(source.parent, alone), *([(transcripts, False)] if transcripts else [])]
-    found: dict[Path, Candidate] = {}
+    found: dict[Path, TranscriptFile] = {}
     for folder, is_own in places:
         for file in _folder(folder).unclaimed:
             telling = _is_telling(file)
             if telling or (is_own and not may_be_book(source)):
-                found.setdefault(file.resolve(), Candidate(file, expected=is_own and telling, whole=is_own))
+                found.setdefault(
+                    file.resolve(), TranscriptFile(file, expected=is_own and telling, whole=is_own)
+                )
     return sorted(found.values(), key=lambda one: not one.expected)[:_MOST_GUESSES]
 
 
@@ -94,7 +100,7 @@ def for_source(source: Path, transcripts: Path | None) -> Path | None:
     return next((one.path for one in of_source(source, transcripts) if one.expected), None)
 
 
-def of_page(source: Path, entry: str | None, scene_id: str, transcripts: Path | None) -> list[Candidate]:
+def of_page(source: Path, entry: str | None, scene_id: str, transcripts: Path | None) -> list[TranscriptFile]:
     """The transcripts of one page of a book, named after its entry or its scene."""
     if transcripts is None or not transcripts.is_dir():
         return []
@@ -116,7 +122,7 @@ def of_pages(source: Path, transcripts: Path | None) -> list[Path]:
 
 def in_archive(
     source: Path, pages: Sequence[str | None], texts: Iterable[str]
-) -> tuple[dict[str, list[Candidate]], list[Candidate]]:
+) -> tuple[dict[str, list[TranscriptFile]], list[TranscriptFile]]:
     """The entries that go with each page, and those that may be of the whole book."""
     by_stem: dict[str, list[PurePosixPath]] = {}
     by_folder: dict[PurePosixPath, list[PurePosixPath]] = {}
@@ -124,7 +130,7 @@ def in_archive(
     for page in entries:
         by_stem.setdefault(page.stem.casefold(), []).append(page)
         by_folder.setdefault(page.parent, []).append(page)
-    own: dict[str, list[Candidate]] = {}
+    own: dict[str, list[TranscriptFile]] = {}
     shared = []
     for text in texts:
         file = PurePosixPath(text)
@@ -132,11 +138,11 @@ def in_archive(
         nearest = [page for page in namesakes if page.parent.name == file.parent.name] or namesakes
         beside = by_folder.get(file.parent, [])
         if len(nearest) == 1:
-            own.setdefault(entries[nearest[0]], []).append(Candidate(source, text))
+            own.setdefault(entries[nearest[0]], []).append(TranscriptFile(source, text))
         elif len(beside) == 1 and (len(entries) == 1 or file.parent.name):
-            own.setdefault(entries[beside[0]], []).append(Candidate(source, text, _is_telling(file)))
+            own.setdefault(entries[beside[0]], []).append(TranscriptFile(source, text, _is_telling(file)))
         elif _is_telling(file) or source.stem.casefold() in _stems(file):
-            shared.append(Candidate(source, text, expected=False))
+            shared.append(TranscriptFile(source, text, expected=False))
     return own, shared[:_MOST_GUESSES]
 
 
@@ -170,7 +176,7 @@ def _spread(files: list[Path]) -> tuple[Path, ...]:
     return tuple(files[:: len(files) // _MOST_NEIGHBOURS + 1])
 
 
-def _named(places: list[tuple[Path, str]]) -> list[Candidate]:
+def _named(places: list[tuple[Path, str]]) -> list[TranscriptFile]:
     """The files of the first folder that has any for its stem: `p1.txt`, `p1.fr.txt`, `fr/p1.txt`."""
     for folder, stem in places:
         listing = _folder(folder)
@@ -179,7 +185,7 @@ def _named(places: list[tuple[Path, str]]) -> list[Candidate]:
         # `p1-script.txt` is not for `p1.png` if there is a `p1-script.png`.
         files = [one for one in files if one.stem.casefold() not in listing.comics - {stem.casefold()}]
         if files:
-            return [Candidate(file) for file in files]
+            return [TranscriptFile(file) for file in files]
     return []
 
 
@@ -212,7 +218,7 @@ def _folder(folder: Path) -> _Folder:
 
 @functools.lru_cache(maxsize=64)
 def _listed(folder: Path, absolute: Path, changed: int) -> _Folder:
-    """A folder is listed once, not once for each of thousands of pages."""
+    """A folder's listing, cached so that it is not made again for each of thousands of pages."""
     files = [file for file in sorted(folder.iterdir()) if not file.name.startswith(".")]
     texts: dict[str, list[Path]] = {}
     for file in sorted(

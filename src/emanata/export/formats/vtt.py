@@ -2,7 +2,7 @@
 
 from html import escape
 
-from emanata.export.cues import Cue, cues, timing
+from emanata.export.cues import WrappedCue, cues, timing
 from emanata.export.job import Job
 from emanata.files import write_text
 
@@ -12,6 +12,6 @@ def write(job: Job) -> None:
     write_text(job.out, "".join(f"{block}\n\n" for block in ["WEBVTT", *map(_cue, cues(scene, job.wrap))]))
 
 
-def _cue(cue: Cue) -> str:
+def _cue(cue: WrappedCue) -> str:
     voice = f"<v {escape(cue.speaker, quote=False)}>" if cue.speaker else ""
     return f"{timing(cue, '.')}\n{voice}" + escape("\n".join(cue.rows), quote=False)

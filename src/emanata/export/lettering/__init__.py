@@ -17,7 +17,7 @@ from emanata.comic.masking import clean_fill, lettered_regions
 from emanata.comic.pages import load_page
 from emanata.errors import EmanataError, InputError
 from emanata.export.lettering.blocks import missed_rows, unread_boxes, what_is_left
-from emanata.export.lettering.page import Note, Page, is_changed
+from emanata.export.lettering.page import Note, PageLetterer, is_changed
 from emanata.export.lettering.typeface import check_font
 from emanata.export.rewording import find_line
 from emanata.export.translation import as_reworded, is_untranslated, name_of, translated
@@ -42,6 +42,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Lettered:
+    """A lettered page, with notes on what to check."""
+
     image: Image.Image
     notes: list[Note]
     """What a person should check."""
@@ -68,7 +70,7 @@ def letter(
             notes.append(Note(line.id, f"it is not translated into {name_of(language)}", lettered=False))
             ids.discard(line.id)
     scene = translated(scene, language) if language else as_reworded(scene)
-    page = Page(scene, original_page(scene), font, language)
+    page = PageLetterer(scene, original_page(scene), font, language)
     # New balloons come last, so that they keep clear of all the rest.
     chosen = sorted((line for line in scene.lines if line.id in ids), key=lambda line: line.box is None)
     notes += page.letter(chosen)
@@ -116,7 +118,7 @@ def tell(scene: Scene, notes: list[Note]) -> None:
 
 def capacity(scene: Scene, line_id: str, *, font: Path | None = None) -> int | None:
     """About how many characters a line's balloon holds at close to the comic's size, if it has a balloon."""
-    return Page(scene, original_page(scene), font).capacity(find_line(scene, line_id))
+    return PageLetterer(scene, original_page(scene), font).capacity(find_line(scene, line_id))
 
 
 def changed_lines(scene: Scene, language: str | None = None) -> list[Line]:

@@ -9,7 +9,7 @@ import numpy as np
 from emanata.comic.lettering.balloon import around, share_inside
 from emanata.export.lettering.blocks import bounds, centre, corners, covered, view
 from emanata.export.lettering.drawing import paint, smoothing
-from emanata.export.lettering.layout import Layout, Pen, fit
+from emanata.export.lettering.layout import Pen, TextLayout, fit
 from emanata.export.lettering.room import Room, room_in
 from emanata.script import Box, Line, Polygon, Scene
 
@@ -24,7 +24,7 @@ _BUSY = 0.25
 
 @dataclass(frozen=True)
 class Site:
-    """What limits a new balloon, and what draws it."""
+    """Where a new balloon may go, and what it should avoid, follow and point at."""
 
     frame: Box
     lettering: list[Polygon]
@@ -41,8 +41,10 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Balloon:
-    layout: Layout
+class NewBalloon:
+    """A balloon or caption box to draw, with its words."""
+
+    layout: TextLayout
     outline: np.ndarray
     """The points of its edge."""
     hides_art: bool
@@ -52,13 +54,13 @@ class Balloon:
         return [(round(x), round(y)) for x, y in self.outline]
 
 
-def place(canvas: np.ndarray, words: list[str], pen: Pen, site: Site, boxed: bool) -> Balloon | None:
+def place(canvas: np.ndarray, words: list[str], pen: Pen, site: Site, boxed: bool) -> NewBalloon | None:
     """The shape and place that hide least of the art. `None` if the frame has no room at all."""
     unit = pen.style.height
     window = view(site.frame, -0.2 * unit, canvas)
     if min(canvas[window].shape[:2]) < 2 * unit:
         return None
-    busy = cv2.integral(_busyness(canvas, window, site, unit))
+    busy = cv2.integral(_edge_density(canvas, window, site, unit))
     rim = np.ones((round(1.2 * unit) | 1,) * 2, np.uint8)
     taken = cv2.integral(cv2.dilate(covered(site.lettering, window).view(np.uint8), rim))
     least, best = np.inf, None
@@ -81,12 +83,12 @@ def place(canvas: np.ndarray, words: list[str], pen: Pen, site: Site, boxed: boo
         if cost[down, across] < least:
             shift = np.array([xs[0, across] - width / 2, ys[down, 0] - height / 2]) - outline.min(axis=0)
             least = cost[down, across]
-            best = Balloon(layout.moved(*shift), outline + shift, bool(hidden[down, across] > _BUSY))
+            best = NewBalloon(layout.moved(*shift), outline + shift, bool(hidden[down, across] > _BUSY))
     return best
 
 
-def round_text(layout: Layout, boxed: bool) -> Balloon:
-    return Balloon(layout, _outline(layout, boxed), hides_art=False)
+def round_text(layout: TextLayout, boxed: bool) -> NewBalloon:
+    return NewBalloon(layout, _outline(layout, boxed), hides_art=False)
 
 
 def shape_in(box: Box, boxed: bool) -> np.ndarray:
@@ -99,7 +101,7 @@ def shape_in(box: Box, boxed: bool) -> np.ndarray:
 
 
 def draw_balloon(
-    canvas: np.ndarray, balloon: Balloon, pen: Pen, site: Site, joins: Room | None = None
+    canvas: np.ndarray, balloon: NewBalloon, pen: Pen, site: Site, joins: Room | None = None
 ) -> None:
     """Where it crosses the paper of the balloon that it `joins`, it has no edge, so the old tail serves."""
     height, scale = balloon.layout.height, smoothing(balloon.layout.height)
@@ -118,7 +120,7 @@ def draw_balloon(
     np.copyto(canvas[window], before[window], where=covered(site.lettering, window)[..., None])
 
 
-def _blocks(words: list[str], pen: Pen, window: tuple[slice, slice]) -> Iterator[Layout]:
+def _blocks(words: list[str], pen: Pen, window: tuple[slice, slice]) -> Iterator[TextLayout]:
     """The words set in several sizes and shapes."""
     height, width = (side.stop - side.start for side in window)
     room = room_in(np.ones((height, width), bool), window, (0, 0, 0, 0))
@@ -131,7 +133,7 @@ def _blocks(words: list[str], pen: Pen, window: tuple[slice, slice]) -> Iterator
                 yield layout
 
 
-def _outline(layout: Layout, boxed: bool) -> np.ndarray:
+def _outline(layout: TextLayout, boxed: bool) -> np.ndarray:
     middle, padding = np.array(centre(around(layout.boxes))), _PADDING * layout.height
     reach = abs(np.array([corners(box) for box in layout.boxes]).reshape(-1, 2) - middle) + padding
     radii = reach.max(axis=0)
@@ -148,8 +150,8 @@ def _oval(middle: np.ndarray, radii: np.ndarray) -> np.ndarray:
     return middle + radii * np.sign(circle) * abs(circle) ** (2 / _SQUARENESS)
 
 
-def _tail(balloon: Balloon, toward: Point) -> np.ndarray:
-    """It goes part of the way, and stops short of the speaker."""
+def _tail(balloon: NewBalloon, toward: Point) -> np.ndarray:
+    """The three corners of a tail, which points at the speaker and stops short of them."""
     height, middle = balloon.layout.height, balloon.outline.mean(axis=0)
     along = (toward - middle) / max(1e-6, np.linalg.norm(toward - middle))
     offsets = balloon.outline - middle
@@ -160,7 +162,7 @@ def _tail(balloon: Balloon, toward: Point) -> np.ndarray:
     return np.array([base + side, root + length * along, base - side])
 
 
-def _busyness(canvas: np.ndarray, window: tuple[slice, slice], site: Site, height: float) -> np.ndarray:
+def _edge_density(canvas: np.ndarray, window: tuple[slice, slice], site: Site, height: float) -> np.ndarray:
     """From 0 where the art is flat to 1 among its lines, and more on the figures that speak."""
     grey = cv2.GaussianBlur(cv2.cvtColor(canvas[window], cv2.COLOR_RGB2GRAY), (0, 0), max(1, height / 10))
     edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((round(height) | 1,) * 2, np.uint8))

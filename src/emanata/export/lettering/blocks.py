@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from emanata.comic import strokes
 from emanata.comic.lettering.balloon import around, overlap, share_inside
 from emanata.comic.masking import region_of, regions_by_line
-from emanata.comic.ocr import read_rows, unlike
+from emanata.comic.ocr import colour_distance, read_rows
 from emanata.script import Box, Line, Polygon, Scene
 
 Block = list[Polygon]
@@ -80,9 +80,12 @@ def what_is_left(image: np.ndarray, clean: np.ndarray, box: Box) -> str | None:
 
 
 def _rings_marks(image: np.ndarray, box: Box) -> bool:
-    """A box that cuts through the drawing was put there for a new balloon, and not round a "?!"."""
+    """Whether a box encloses some marks and crosses little else.
+
+    A box that cuts through the drawing was put there for a new balloon, and not round a "?!".
+    """
     inside = image[view(box, 0, image)]
-    marks = unlike(inside, np.median(inside, axis=(0, 1))) > _MARKED
+    marks = colour_distance(inside, np.median(inside, axis=(0, 1))) > _MARKED
     edge = np.concatenate([marks[0], marks[-1], marks[:, 0], marks[:, -1]])
     _, labels = cv2.connectedComponents(marks.view(np.uint8))
     crossing = np.isin(labels, np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
@@ -115,7 +118,7 @@ def blocks_of(rows: list[Polygon]) -> list[Block]:
 
 
 def cores(rows: list[Polygon]) -> list[Polygon]:
-    """Their letters' own extent, without most of the margin."""
+    """The rows shrunk to their letters, without most of the margin."""
     inset = -0.8 * strokes.MARGIN
     return [[(x, y) for x, y in strokes.padded(row, inset, inset).tolist()] for row in rows]
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 from emanata.comic.lettering.balloon import around
 from emanata.export.lettering.blocks import view
-from emanata.export.lettering.layout import Layout, Pen
+from emanata.export.lettering.layout import Pen, TextLayout
 from emanata.export.lettering.style import Colour
 from emanata.export.lettering.words import is_right_to_left
 
@@ -14,7 +14,7 @@ _SMOOTH_HEIGHT = 64  # of a capital
 _HALO = 0.14
 
 
-def draw_text(canvas: np.ndarray, layout: Layout, pen: Pen) -> None:
+def draw_text(canvas: np.ndarray, layout: TextLayout, pen: Pen) -> None:
     """Over art, the letters get a rim of the opposite tone so that they can be read."""
     window = view(around(layout.boxes), layout.height, canvas)
     if pen.style.on_art:
@@ -35,7 +35,7 @@ def smoothing(height: float) -> int:
     return max(2, round(_SMOOTH_HEIGHT / height))
 
 
-def _letters(window: tuple[slice, slice], layout: Layout, pen: Pen, stroke: float) -> np.ndarray:
+def _letters(window: tuple[slice, slice], layout: TextLayout, pen: Pen, stroke: float) -> np.ndarray:
     (down, across), scale = window, smoothing(layout.height)
     stretch, height = scale / layout.squeeze, scale * layout.height
     size = round((across.stop - across.start) * stretch), (down.stop - down.start) * scale

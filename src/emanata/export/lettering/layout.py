@@ -28,13 +28,17 @@ _TRIED = 25  # places across and down
 
 @dataclass(frozen=True)
 class Pen:
+    """The style and typeface in which to letter."""
+
     style: Style
     face: Typeface
     thickening: float
 
 
 @dataclass(frozen=True)
-class Row:
+class TextRow:
+    """A row of text and where it is drawn."""
+
     text: str
     left: float
     baseline: float
@@ -42,8 +46,10 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Layout:
-    rows: list[Row]
+class TextLayout:
+    """Words broken into rows and placed on the page."""
+
+    rows: list[TextRow]
     height: float
     """Of a capital, in pixels."""
     squeeze: float
@@ -55,7 +61,7 @@ class Layout:
         )
         return [(round(x0), round(y0), round(x1), round(y1)) for x0, y0, x1, y1 in rows]
 
-    def moved(self, across: float, down: float) -> "Layout":
+    def moved(self, across: float, down: float) -> "TextLayout":
         rows = [replace(row, left=row.left + across, baseline=row.baseline + down) for row in self.rows]
         return replace(self, rows=rows)
 
@@ -70,7 +76,7 @@ class _Setting:
     divides: bool = False
 
 
-def fit(words: list[str], room: Room, pen: Pen, smallest: float, usual: float = np.inf) -> Layout | None:
+def fit(words: list[str], room: Room, pen: Pen, smallest: float, usual: float = np.inf) -> TextLayout | None:
     """The best block that fits with capitals no lower than `smallest` pixels.
 
     Letters that are larger than `usual` shrink before anything else gives way.
@@ -101,7 +107,7 @@ def characters_fitting(words: list[str], room: Room, pen: Pen, smallest: float) 
 
 
 def _settings(style: Style, room: Room, smallest: float, usual: float) -> list[_Setting]:
-    """From the cheapest."""
+    """The sizes, widths and margins to try, starting with those nearest to the original style."""
     height, margin = style.height, room.margin
     tight = style.pitch if style.in_columns else min(style.pitch, _TIGHT_PITCH)  # tall balloons lack width
     settings, cost = [], 0.0
@@ -168,7 +174,7 @@ class _Text:
         return best[-1] / len(widths), rows[::-1]
 
 
-def _layouts(text: _Text, room: Room, style: Style, setting: _Setting) -> Iterator[tuple[float, Layout]]:
+def _layouts(text: _Text, room: Room, style: Style, setting: _Setting) -> Iterator[tuple[float, TextLayout]]:
     """For each number of rows that fits, its best layout and what that costs."""
     height, unit = setting.height, setting.height * setting.squeeze
     pitch = height * max(setting.pitch, text.above + text.below + 0.05)
@@ -193,11 +199,11 @@ def _layouts(text: _Text, room: Room, style: Style, setting: _Setting) -> Iterat
             width = text.face.width(words) * unit
             baseline = top + middle + height * (text.rise - text.drop) / 2
             rows.append(
-                Row(words, left + xs[across] - (0 if style.flush_left else width / 2), baseline, width)
+                TextRow(words, left + xs[across] - (0 if style.flush_left else width / 2), baseline, width)
             )
         shape = (max(row.width for row in rows) + height) / (count * pitch)
         misshapen = 0.6 * min(abs(np.log(shape / proportions)), 1 if shape > proportions else 3)
-        yield cost.min() + _RAGGED * found[0] + misshapen, Layout(rows, height, setting.squeeze)
+        yield cost.min() + _RAGGED * found[0] + misshapen, TextLayout(rows, height, setting.squeeze)
         if shape < proportions / 2:  # more rows would only be worse
             return
 

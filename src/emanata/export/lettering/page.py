@@ -41,6 +41,8 @@ _SAMPLE = "I only said that we might be a little late, and then everyone started
 
 @dataclass(frozen=True)
 class Note:
+    """Something that a person should check about a lettered line."""
+
     line: str
     message: str
     lettered: bool = True
@@ -54,7 +56,9 @@ class Note:
         return titles.place(scene, find_line(scene, self.line))
 
 
-class Page:
+class PageLetterer:
+    """Letters the lines of one page, and holds what they share: its old lettering and usual style."""
+
     def __init__(
         self, scene: Scene, image: np.ndarray, font: Path | None, language: str | None = None
     ) -> None:
@@ -71,7 +75,10 @@ class Page:
         self._face = self._fonts.choose(self._usual.weight, self._usual.height)[0]
 
     def letter(self, lines: Sequence[Line]) -> list[Note]:
-        """A line that the font lacks a character of gets the spare one. For a letter, the whole page does."""
+        """Letter some lines, and return what a person should check.
+
+        If the font lacks a mark, that line is set in the spare font. If it lacks a letter, the whole page is.
+        """
         notes = []
         lacking = {line.id: self._face.lacking(self._cased(line)) for line in lines}
         spared = [
@@ -182,7 +189,7 @@ def _as_read(line: Line) -> str:
 
 
 def _has_left(line: Line, rows: Block) -> bool:
-    """Whether its box was moved, though not clear of any row."""
+    """Whether a line's box was moved well off its old place, though it may still touch its rows."""
     was = line.read_as and line.read_as.box
     return bool(was and line.box and rows and share_inside(was, line.box) < 0.8 > share_inside(line.box, was))
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import binary_fill_holes
 
 from emanata.comic.lettering.balloon import around
-from emanata.comic.ocr import unlike
+from emanata.comic.ocr import colour_distance
 from emanata.export.lettering.blocks import (
     Block,
     area,
@@ -30,6 +30,8 @@ _REACH = 6  # letter heights beyond the old lettering: enough for any balloon, a
 
 @dataclass(frozen=True)
 class Room:
+    """The blank area in which words may be lettered."""
+
     window: tuple[slice, slice]
     clearance: np.ndarray
     """For each pixel of the window, how far it is from anything that letters may not touch."""
@@ -104,13 +106,16 @@ def has_stray_letters(erased: np.ndarray, block: Block, style: Style, others: li
 
     heights = shapes[:, cv2.CC_STAT_HEIGHT] / style.height
     is_near = share_in(_distance(~own) < _NEXT_ROW * style.height) > 0
-    is_inked = share_in(unlike(erased[window], style.ink) < unlike(erased[window], style.paper)) > 0.2
+    is_inked = (
+        share_in(colour_distance(erased[window], style.ink) < colour_distance(erased[window], style.paper))
+        > 0.2
+    )
     is_loose = share_in(own | covered(others, window)) < 0.6
     return bool((is_near & is_inked & is_loose & (heights > 0.5) & (heights < 1.8)).any())
 
 
 def _paper_under(pixels: np.ndarray, own: np.ndarray, style: Style) -> np.ndarray:
-    bare = (unlike(pixels, style.paper) < _PAPER_TOLERANCE).view(np.uint8)
+    bare = (colour_distance(pixels, style.paper) < _PAPER_TOLERANCE).view(np.uint8)
     count, labels = cv2.connectedComponents(bare, connectivity=4)
     shares = np.bincount(labels[own & (bare > 0)], minlength=count)
     return (shares > 0.05 * shares.sum())[labels]
@@ -122,7 +127,7 @@ def room_in(free: np.ndarray, window: tuple[slice, slice], home: Box) -> Room:
 
 
 def room_within(outline: Polygon, page: np.ndarray, margin: float) -> Room:
-    """Whatever is drawn there."""
+    """The whole inside of an outline as a room, whatever is drawn there."""
     window = view(bounds([outline]), 2, page)
     return replace(room_in(covered([outline], window), window, bounds([outline])), margin=margin)
 
@@ -135,7 +140,7 @@ def is_bare(image: np.ndarray, rows: list[Polygon], share: float) -> bool:
 
 
 def _bare(pixels: np.ndarray, own: np.ndarray) -> np.ndarray:
-    return unlike(pixels, np.median(pixels[own], axis=0)) < _PAPER_TOLERANCE
+    return colour_distance(pixels, np.median(pixels[own], axis=0)) < _PAPER_TOLERANCE
 
 
 def _distance(free: np.ndarray) -> np.ndarray:
@@ -143,7 +148,7 @@ def _distance(free: np.ndarray) -> np.ndarray:
 
 
 def _centred(room: Room) -> Box:
-    """Columns hang from the top of their balloon, and rows belong in its middle."""
+    """The room's `home`, moved towards its middle, for rows that replace columns hung from the top."""
     moments = cv2.moments(room.clearance**3)
     middle = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     corner = [side.start for side in room.window[::-1]]

@@ -8,12 +8,12 @@ import numpy as np
 
 from emanata.comic.lettering.balloon import around
 from emanata.comic.masking import regions_by_line
-from emanata.comic.ocr import unlike
+from emanata.comic.ocr import colour_distance
 from emanata.export.lettering import balloon
-from emanata.export.lettering.balloon import Balloon
+from emanata.export.lettering.balloon import NewBalloon
 from emanata.export.lettering.blocks import Block, area, bounds, corners, covered, view, widened
 from emanata.export.lettering.drawing import draw_text
-from emanata.export.lettering.layout import Layout, Pen, characters_fitting, fit
+from emanata.export.lettering.layout import Pen, TextLayout, characters_fitting, fit
 from emanata.export.lettering.room import Room, find_room, has_stray_letters, is_bare, room_within
 from emanata.export.lettering.style import Style, in_new_balloon, on_paper
 from emanata.export.lettering.words import divided_anyhow, row_of, share_out
@@ -27,7 +27,7 @@ _LARGEST = {"speech": 2, "narration": 2, "sign": 4, "sound": 12}  # to fill a bo
 
 
 class CannotLetter(Exception):
-    pass
+    """A line cannot be lettered. The message says why."""
 
 
 class OldLettering(NamedTuple):
@@ -55,7 +55,7 @@ class Setter:
     """A person has taken the line's box away from its old lettering."""
     usual: Style
     pen: Callable[[Style], Pen]
-    _set: list[Layout] = field(default_factory=list)
+    _set: list[TextLayout] = field(default_factory=list)
 
     def write(self, runs: list[list[str]]) -> list[str]:
         """Letter the words, which a person may have shared between balloons. Returns what to check."""
@@ -183,7 +183,7 @@ class Setter:
         elif is_alone:
             yield from self._ink(fitted, self._rimmed(pen, fitted))
         else:
-            yield from self._draw(Balloon(fitted, outline, hides_art=False), pen)
+            yield from self._draw(NewBalloon(fitted, outline, hides_art=False), pen)
 
     def _in_new_balloon(self, words: list[str]) -> Iterator[str]:
         pen = self.pen(
@@ -198,14 +198,14 @@ class Setter:
             yield from self._draw(new, pen)
 
     def _overflow(self, words: list[str], home: Box, pen: Pen, what: str) -> Iterator[str]:
-        """A person's size and place stand, even where the words then do not fit."""
+        """Letter at the size and place that a person gave, even though the words do not fit."""
         page = room_within(corners(self._page), self.canvas, 0)
         if not (fitted := self._fit(words, replace(page, home=home), pen)):
             raise CannotLetter("at that size it does not fit the page")
         self._ink(fitted, self._rimmed(pen, fitted))
         yield f"at {fitted.height / pen.style.height:.0%} of the comic's size it runs over its {what}"
 
-    def _fit(self, words: list[str], room: Room, pen: Pen, fills: bool = False) -> Layout | None:
+    def _fit(self, words: list[str], room: Room, pen: Pen, fills: bool = False) -> TextLayout | None:
         height = pen.style.height
         own = min(height, self.usual.height)
         if self.wish.size:
@@ -216,7 +216,7 @@ class Setter:
             height = max(height, largest) if fills else height
         return fit(words, room, replace(pen, style=replace(pen.style, height=height)), smallest, own)
 
-    def _draw(self, new: Balloon, pen: Pen) -> Iterator[str]:
+    def _draw(self, new: NewBalloon, pen: Pen) -> Iterator[str]:
         line = self.line.model_copy(update={"box": self.wish.box}) if self.wish.box else self.line
         site, doubt = balloon.site_for_line(self.scene, line, self._page, self.lettering)
         pen = replace(pen, style=replace(pen.style, on_art=False))
@@ -225,8 +225,8 @@ class Setter:
         self.lettering.append(new.polygon)
         yield from filter(None, [doubt, "its new balloon hides some of the drawing" * new.hides_art])
 
-    def _ink(self, fitted: Layout, pen: Pen) -> list[str]:
-        """Returns a remark if it came out small."""
+    def _ink(self, fitted: TextLayout, pen: Pen) -> list[str]:
+        """Draw the words. Returns a note if they came out small."""
         draw_text(self.canvas, fitted, pen)
         gap = round(0.6 * fitted.height)  # or two speeches side by side would read as one
         self.lettering += [
@@ -237,8 +237,8 @@ class Setter:
         is_small = share < _WORTH_A_NOTE and not self.wish.size
         return [f"it fits only at {share:.0%} of the comic's size"] * is_small
 
-    def _rimmed(self, pen: Pen, fitted: Layout) -> Pen:
-        """For wherever the rows have come to lie."""
+    def _rimmed(self, pen: Pen, fitted: TextLayout) -> Pen:
+        """The pen with or without a rim, depending on whether the rows lie on art or on paper."""
         rows = list(map(corners, fitted.boxes))
         style = replace(pen.style, on_art=not is_bare(self.canvas, rows, 0.99))
         ground = self.canvas[view(bounds(rows), 0, self.canvas)]
@@ -269,7 +269,9 @@ class Setter:
         """Whether it lies on bare paper of the kind that the comic letters on."""
         inside = self.canvas[view(box, 0, self.canvas)]
         papers = (self._style.paper, self.usual.paper, Style.paper)
-        return min(inside.shape[:2]) >= 4 and any((unlike(inside, one) < 24).mean() > 0.7 for one in papers)
+        return min(inside.shape[:2]) >= 4 and any(
+            (colour_distance(inside, one) < 24).mean() > 0.7 for one in papers
+        )
 
     @property
     def _page(self) -> Box:

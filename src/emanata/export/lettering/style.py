@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from emanata.comic.lettering.balloon import Extent
-from emanata.comic.ocr import unlike
+from emanata.comic.ocr import colour_distance
 from emanata.comic.strokes import letter_size
 from emanata.export.lettering.blocks import Block, bounds, covered, view
 
@@ -16,6 +16,8 @@ Colour = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Style:
+    """How a block of lettering looks."""
+
     height: float
     """Of a capital, in pixels. The other measures are multiples of it."""
     pitch: float = 1.45
@@ -37,7 +39,7 @@ def measure(image: np.ndarray, block: Block, is_square: bool = False) -> Style |
     if not inside.any():
         return None
     paper = np.median(pixels[inside], axis=0)
-    distance = unlike(pixels, paper) * inside
+    distance = colour_distance(pixels, paper) * inside
     darkest = np.quantile(distance[inside], 0.98)
     size = float(np.median([letter_size(row) for row in block]))
     _, _, shapes, _ = cv2.connectedComponentsWithStats((distance > darkest / 2).view(np.uint8))
@@ -87,7 +89,10 @@ def typical(styles: Sequence[Style], page: np.ndarray) -> Style:
 
 
 def in_keeping(style: Style, usual: Style, is_new: bool) -> Style:
-    """A small difference from the page's usual is noise. A large one is a shout, which new words are not."""
+    """Bring a block's size and weight into line with the page's usual ones.
+
+    A small difference from the page's usual is noise. A large one is a shout, which new words are not.
+    """
     ratio = style.height / usual.height
     ratio **= 0.6 if style.in_columns else 1  # manga changes size more freely than its translations do
     height = usual.height * (1 if 0.8 < ratio < 1.12 else min(max(ratio, 0.85), 1.2) if is_new else ratio)
@@ -96,7 +101,10 @@ def in_keeping(style: Style, usual: Style, is_new: bool) -> Style:
 
 
 def in_new_balloon(style: Style) -> Style:
-    """Dark letters may have stood on one panel's background, whose colour would not suit another."""
+    """The style for a new balloon.
+
+    Dark letters may have stood on one panel's background, whose colour would not suit another.
+    """
     return replace(style, paper=Style.paper) if sum(style.ink) < sum(style.paper) else style
 
 
@@ -108,7 +116,10 @@ def on_paper(style: Style, pixels: np.ndarray) -> Style:
 
 
 def _full_ink(seen: np.ndarray, paper: np.ndarray, stroke: float) -> Colour:
-    """A thin stroke shows only a blend of its ink and the paper, so the ink lies further that way."""
+    """Estimate the ink's true colour.
+
+    A thin stroke shows only a blend of its ink and the paper, so the ink lies further that way.
+    """
     way = seen - paper
     left = np.where(way < 0, paper, 255 - paper) / np.maximum(abs(way), 1)
     furthest = left[abs(way) > 0.5 * abs(way).max()].min()

@@ -32,7 +32,7 @@ _NO_GLYPH = "\u00ad\u200c\u200d"  # a soft hyphen, and joiners, which only shape
 
 
 class Typeface:
-    """It holds the row that it last set, so each page has its own."""
+    """A font that measures and draws rows. It caches the last row, so each page needs its own."""
 
     def __init__(self, path: Path) -> None:
         from matplotlib.ft2font import FT2Font

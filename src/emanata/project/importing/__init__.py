@@ -13,8 +13,8 @@ from emanata.export.translation import is_unlike, name_of, untranslated
 from emanata.project.edits import mark_memory_edits
 from emanata.project.folder import Project
 from emanata.project.importing.cells import is_garbled, needs_unicode
-from emanata.project.importing.changes import Cell, Changes, Imported
-from emanata.project.importing.rows import HEADINGS, Index, Row, heading_for, is_export, read_rows
+from emanata.project.importing.changes import Cell, Imported, TableChanges
+from emanata.project.importing.rows import HEADINGS, ExportedRow, Index, heading_for, is_export, read_rows
 from emanata.recording.table.columns import listed
 from emanata.recording.table.sheet import WORKBOOKS
 from emanata.script.titles import titled
@@ -35,7 +35,7 @@ def import_into(project: Project, table: Path, language: str | None) -> Imported
     script.remember()
     named = titled(script)  # its scenes share their lines and panels with the script's
     report, index = Imported(script, language, len(rows)), Index(named)
-    changes = Changes(report, rows, heading, project.earlier())
+    changes = TableChanges(report, rows, heading, project.earlier())
     for row in rows:
         try:
             subject = index.find(row)
@@ -62,7 +62,7 @@ def import_into(project: Project, table: Path, language: str | None) -> Imported
     return report
 
 
-def _translators_column(table: Path, rows: list[Row], language: str | None) -> str | None:
+def _translators_column(table: Path, rows: list[ExportedRow], language: str | None) -> str | None:
     """The heading of a column that was added for the translation, once the table proves fit to import."""
     names = {name for row in rows for name, cell in row.cells.items() if name and cell}
     heading = heading_for(names, language, name_of(language)) if language else None
@@ -87,7 +87,7 @@ def _is_unicode(table: Path) -> bool:
     return is_wide or content.decode(errors="ignore").encode() == content
 
 
-def _require_intact(table: Path, row: Row, subject: Subject) -> None:
+def _require_intact(table: Path, row: ExportedRow, subject: Subject) -> None:
     """If an encoding has spoilt words that we know, it has spoilt those that were typed too."""
     text = subject.values(None)["text"]
     for cell in (row.cells.get(name, "") for name in ("text", ORIGINALS["text"])):

@@ -57,7 +57,10 @@ def has_become_date(field: str, cell: str, value: str) -> bool:
 
 
 def restored(cell: str, original: str) -> str:
-    """A translator who types "10:30" or "5%" again gets "10:30:00" or "0.05". Other forms may be meant."""
+    """The original, if a spreadsheet has turned a retyped time or percentage into a number; else the cell.
+
+    A translator who types "10:30" or "5%" again gets "10:30:00" or "0.05". Other forms may be meant.
+    """
     is_spoilt = has_become_date("text", cell, original) or ("%" in original and "%" not in cell)
     return original if is_spoilt and is_same("text", cell, original) else cell
 

@@ -17,7 +17,7 @@ from emanata.export.formats.csv import FIELDS, ORIGINALS, TRANSLATED, Subject
 from emanata.export.translation import name_of, quoted
 from emanata.project.edition import Edition
 from emanata.project.importing.cells import has_become_date, is_same, parsed, restored, unguarded
-from emanata.project.importing.rows import Row
+from emanata.project.importing.rows import ExportedRow
 from emanata.recording.table.cells import decimal_mark
 from emanata.script import Feeling, Line, Panel, Scene, Script, storage
 from emanata.script.cast import resolve
@@ -33,6 +33,8 @@ _OLDER = "the script had these words or this value before, and has been changed 
 
 @dataclass(frozen=True)
 class Cell:
+    """A cell that differs from the script."""
+
     row: str
     """As the table numbers it, such as `row 7`."""
     place: str | None = None
@@ -54,6 +56,8 @@ class Cell:
 
 @dataclass
 class Imported:
+    """What an import changed, and what it left out."""
+
     script: Script
     language: str | None = None
     rows: int = 0
@@ -82,9 +86,11 @@ class Imported:
         return f"Read {rows}. Cells: {', '.join(counts)}.{rest}"
 
 
-class Changes:
+class TableChanges:
+    """Collects the cells that a person changed, and applies them to the script."""
+
     def __init__(
-        self, report: Imported, rows: list[Row], heading: str | None, past: Iterable[Edition]
+        self, report: Imported, rows: list[ExportedRow], heading: str | None, past: Iterable[Edition]
     ) -> None:
         """`heading` is that of a column which a translator added."""
         self._report, self._language, self._heading, self._past = report, report.language, heading, past
@@ -95,7 +101,7 @@ class Changes:
             lambda: defaultdict(list)
         )
 
-    def compare(self, row: Row, subject: Subject) -> None:
+    def compare(self, row: ExportedRow, subject: Subject) -> None:
         """Note each cell of the row that asks for a change."""
         now = subject.values(self._language)
         for field, text in self._cells(row, subject).items():
@@ -121,7 +127,7 @@ class Changes:
             for group in [{field: cell} for field, cell in agreed.items()] + [times] * bool(times):
                 self._set(subject, group)
 
-    def _cells(self, row: Row, subject: Subject) -> dict[str, str]:
+    def _cells(self, row: ExportedRow, subject: Subject) -> dict[str, str]:
         """By field. A column that was emptied counts as dropped."""
         cells = {name: text for name, text in row.cells.items() if name in self._filled}
         found = {name: cells[name] for name in FIELDS if name in cells and name not in TRANSLATED.values()}
@@ -139,14 +145,14 @@ class Changes:
                     found.pop(name, None)
         return found
 
-    def _is_original(self, row: Row, subject: Subject, field: str, text: str) -> bool:
+    def _is_original(self, row: ExportedRow, subject: Subject, field: str, text: str) -> bool:
         """In a table that was typed over, whether the translator has not come to this cell yet."""
         now = subject.values(None)[field]
         if is_same(field, text, now) or (row.key and row.key.had(field, unguarded(text))):
             return True
         return not (row.key and row.key.had(field, now)) and self._was_once(subject, field, text)
 
-    def _weigh(self, row: Row, subject: Subject, field: str, cell: Cell) -> None:
+    def _weigh(self, row: ExportedRow, subject: Subject, field: str, cell: Cell) -> None:
         key = row.key
         if key and field in _SOURCE and key.language != self._language:
             if key.language and key.had(field, unguarded(cell.after)):
@@ -266,7 +272,7 @@ def _counterparts(subject: Subject, scene: Scene) -> Iterator[Subject]:
 
 
 def _is_a_persons(subject: Subject, field: str) -> bool:
-    """That a later reading or scoring has outgrown a cell is no news."""
+    """Whether a person, and not a later reading or scoring, set this field in the script."""
     if field in _OF_PANELS:
         return "panels.description" in subject.scene.corrected
     name = "translations" if field in _SOURCE else "feeling" if field in _FEELING else field

@@ -24,7 +24,9 @@ _ID_HEADING = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class ExportedRow:
+    """A row of an edited export."""
+
     name: str
     """As a person finds it in the file."""
     cells: dict[str, str]
@@ -32,7 +34,7 @@ class Row:
     overflows: bool
 
 
-def read_rows(table: Path) -> list[Row]:
+def read_rows(table: Path) -> list[ExportedRow]:
     if table.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError(table, "save it as XLSX or CSV")
     sheets = read_sheets(table, HEADINGS)
@@ -43,7 +45,7 @@ def read_rows(table: Path) -> list[Row]:
     if others := [str(sheet.title) for sheet in sheets if sheet not in usable]:
         log.warning("%s: sheets without a column 'key' or 'line' are not read: %s", table, listed(others))
     rows = [
-        Row(
+        ExportedRow(
             f"{sheet.title}, " * (len(usable) > 1) + f"row {row.line}",
             row.cells,
             Key.read(row.cells.get("key", "")),
@@ -58,7 +60,10 @@ def read_rows(table: Path) -> list[Row]:
 
 
 def is_export(table: Path, scene_ids: list[str]) -> bool:
-    """A play's own table may have scenes and lines too, but not our keys, our scores or a folder's ids."""
+    """Whether a table is one of our CSV exports.
+
+    A play's own table may have scenes and lines too, but not our keys, our scores or a folder's ids.
+    """
     if table.suffix.lower() not in (".csv", ".tsv", *WORKBOOKS):
         return False
     with suppress(InputError, OSError):  # whoever reads it next says why it cannot be read
@@ -77,7 +82,7 @@ def is_export(table: Path, scene_ids: list[str]) -> bool:
 
 
 def _may_be_export(table: Path) -> bool:
-    """Spares a long clip table a second reading, and a second round of warnings."""
+    """A quick check of the headings, which spares a long clip table a second reading."""
     if table.suffix.lower() in WORKBOOKS:
         return True
     with table.open("rb") as file:
@@ -103,7 +108,7 @@ class Index:
             for name in (("id", scene.id), ("like", _loosely(scene.id)), (scene.source.name, page)):
                 self._scenes[name].append(scene)
 
-    def find(self, row: Row) -> Subject:
+    def find(self, row: ExportedRow) -> Subject:
         """Raises `LookupError` with the reason if there is none."""
         if row.overflows:
             raise LookupError("it has more cells than the header; put quotes around the text")
@@ -165,7 +170,7 @@ def _says_the_same(subject: Subject, key: Key) -> bool:
 
 
 def _loosely(id: str) -> str:
-    """The same for `007`, `7` and `7,00`."""
+    """An id in a form that is the same for `007`, `7` and `7,00`."""
     id = id.removeprefix("'")
     with suppress(ValueError):
         return f"{cells.number(id):.15g}"

@@ -121,6 +121,8 @@ def _anchors() -> np.ndarray:
 
 @dataclass(frozen=True)
 class Measurement:
+    """What is measured of one face in one frame."""
+
     region: Region
     """Where to look in the next frame."""
     box: np.ndarray
@@ -186,6 +188,6 @@ def _pose(neutral: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _angles(turn: np.ndarray) -> np.ndarray:
-    """About x, then y, then z."""
+    """A rotation matrix as angles about x, then y, then z."""
     yaw = math.atan2(-turn[2, 0], math.hypot(turn[0, 0], turn[1, 0]))
     return np.array([math.atan2(turn[2, 1], turn[2, 2]), yaw, math.atan2(turn[1, 0], turn[0, 0])])

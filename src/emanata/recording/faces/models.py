@@ -25,7 +25,7 @@ URL = (
 SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
 
 
-class Network(threading.local):
+class LiteRTModel(threading.local):
     """A LiteRT model with one input, called without the batch axis. Each thread gets its own interpreter."""
 
     def __init__(self, content: bytes) -> None:
@@ -44,9 +44,11 @@ class Network(threading.local):
 
 @dataclass(frozen=True)
 class FaceModels:
-    detector: Network
-    mesh: Network
-    blendshapes: Network
+    """The three networks of the Face Landmarker bundle, and its neutral face."""
+
+    detector: LiteRTModel
+    mesh: LiteRTModel
+    blendshapes: LiteRTModel
     neutral_face: np.ndarray
     """The mesh's first 468 points at rest, in centimetres, with the axes of an image."""
 
@@ -76,9 +78,9 @@ def _load(path: Path) -> FaceModels:
     try:
         with zipfile.ZipFile(path) as bundle, _native_log_hidden():
             return FaceModels(
-                Network(bundle.read("face_detector.tflite")),
-                Network(bundle.read("face_landmarks_detector.tflite")),
-                Network(bundle.read("face_blendshapes.tflite")),
+                LiteRTModel(bundle.read("face_detector.tflite")),
+                LiteRTModel(bundle.read("face_landmarks_detector.tflite")),
+                LiteRTModel(bundle.read("face_blendshapes.tflite")),
                 _neutral_face(bundle.read("geometry_pipeline_metadata_landmarks.binarypb")),
             )
     except (zipfile.BadZipFile, KeyError, ValueError) as error:
@@ -93,7 +95,7 @@ def _neutral_face(message: bytes) -> np.ndarray:
 
 @contextmanager
 def _native_log_hidden() -> Iterator[None]:
-    """LiteRT announces its CPU delegate on standard error, once, and has no setting against it."""
+    """Hide standard error, on which LiteRT announces its CPU delegate whatever its settings."""
     saved = os.dup(2)
     with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)

@@ -43,7 +43,7 @@ _SYLLABLE = 2  # ticks; slower changes are expression and phrasing
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _FaceCandidate:
     face: Face
     prominence: float
     evidence: np.ndarray
@@ -130,12 +130,12 @@ def tracks_at(face: Face, tracks: list[Track]) -> list[Track]:
 
 def _candidates(
     sound: Sound, faces: dict[int, list[Track]], start: float, end: float, spoken: bool = True
-) -> list[_Candidate]:
+) -> list[_FaceCandidate]:
     judged = {number for number, tracks in faces.items() if spoken and shows_syllables(tracks)}
     loudness = vowel_loudness(sound, start, end) if judged else None
     exposure = {number: sum(t.position[:, 2].sum() for t in tracks) for number, tracks in faces.items()}
     return [
-        _Candidate(
+        _FaceCandidate(
             record_face(number, tracks),
             math.log(exposure[number] / max(exposure.values())),
             speaking_evidence(tracks, loudness) if loudness and number in judged else _no_evidence(),
@@ -148,16 +148,21 @@ def _no_evidence() -> np.ndarray:
     return np.zeros(len(DELAYS))
 
 
-def _choose(candidates: list[_Candidate], log_odds: list[float]) -> Face | None:
-    chances = scipy.special.softmax([*log_odds, 0.0])
-    best = int(chances.argmax())
-    if best == len(candidates) or chances[best] < LEAST_CONFIDENCE:
+def _choose(candidates: list[_FaceCandidate], log_odds: list[float]) -> Face | None:
+    probabilities = scipy.special.softmax([*log_odds, 0.0])
+    best = int(probabilities.argmax())
+    if best == len(candidates) or probabilities[best] < LEAST_CONFIDENCE:
         return None
-    return candidates[best].face.model_copy(update={"confidence": round(float(chances[best]), 3)})
+    return candidates[best].face.model_copy(update={"confidence": round(float(probabilities[best]), 3)})
 
 
-def _odds_in_context(one: _Candidate, speaker: str | None, by_speaker: dict[str | None, np.ndarray]) -> float:
-    """`by_speaker` is this face's evidence, summed over each speaker's lines."""
+def _odds_in_context(
+    one: _FaceCandidate, speaker: str | None, by_speaker: dict[str | None, np.ndarray]
+) -> float:
+    """The log-odds that a face speaks a line, given also how it moves during the speaker's other lines.
+
+    `by_speaker` is this face's evidence, summed over each speaker's lines.
+    """
     elsewhere = by_speaker[speaker] - one.evidence if speaker else _no_evidence()
     habit = np.clip(_at_any_delay(elsewhere), -MOST_FROM_OTHER_LINES, MOST_FROM_OTHER_LINES)
     # Where the other lines are this face's, they also say how far its sound is delayed.
@@ -173,6 +178,8 @@ def _at_any_delay(evidence: np.ndarray, hint: np.ndarray | float = 0.0) -> float
 
 @dataclass(frozen=True)
 class Loudness:
+    """The loudness of speech over time."""
+
     times: np.ndarray
     values: np.ndarray
 

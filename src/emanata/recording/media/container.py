@@ -32,7 +32,7 @@ Frames = Iterator[tuple[float, Any]]
 
 
 @dataclass(frozen=True)
-class Part:
+class FilePart:
     """Bytes of a file whose stamps follow on. Most files are one part."""
 
     start: float
@@ -58,7 +58,7 @@ class Part:
         )
 
 
-class Decoder:
+class StreamDecoder:
     """The sound or the picture of a file, asked for one stretch after another.
 
     The file stays open between them where it can, since opening an MP4, or seeking in an MP3 that has just
@@ -66,7 +66,7 @@ class Decoder:
     """
 
     def __init__(
-        self, path: Path, parts: Sequence[Part], kind: str, number: int | None = None, threads: int = 1
+        self, path: Path, parts: Sequence[FilePart], kind: str, number: int | None = None, threads: int = 1
     ) -> None:
         self._path, self._parts, self._kind, self._number, self._threads = path, parts, kind, number, threads
         self._container: InputContainer | None = None
@@ -88,7 +88,7 @@ class Decoder:
         later = (frame for part in self._parts[index + 1 :] for frame in self._opened_again(part, None))
         return chain(self._within(self._parts[index], start), later)
 
-    def _within(self, part: Part, start: float) -> Frames:
+    def _within(self, part: FilePart, start: float) -> Frames:
         for lead in (0.5, 20.0):  # decoders need a run-up, and a seek without an index can land late
             if start - part.start > lead:
                 frames = self._sought_again(part, start - lead) or self._opened_again(part, start - lead)
@@ -97,7 +97,7 @@ class Decoder:
                     return chain([first], frames)
         return self._opened_again(part, None)
 
-    def _opened_again(self, part: Part, time: float | None) -> Frames:
+    def _opened_again(self, part: FilePart, time: float | None) -> Frames:
         self.close()
         self._container = container = open_container(self._path, part)
         stream = main_stream(container, self._kind, self._number)
@@ -109,7 +109,7 @@ class Decoder:
             _seek(part, stream, time)  # if that fails, we read from the start
         return _decoded(part, stream, stream.codec_context)
 
-    def _sought_again(self, part: Part, time: float) -> Frames | None:
+    def _sought_again(self, part: FilePart, time: float) -> Frames | None:
         if self._container is None or self._container.format.name.split(",")[0] not in _KEPT_FORMATS:
             return None
         stream = main_stream(self._container, self._kind, self._number)
@@ -121,7 +121,7 @@ class Decoder:
         return _decoded(part, stream, fresh) if _seek(part, stream, time) else None
 
 
-def _seek(part: Part, stream: Any, time: float) -> bool:
+def _seek(part: FilePart, stream: Any, time: float) -> bool:
     try:
         stream.container.seek(int((part.origin + time - part.start) / stream.time_base), stream=stream)
     except av.FFmpegError:
@@ -129,7 +129,7 @@ def _seek(part: Part, stream: Any, time: float) -> bool:
     return True
 
 
-def _decoded(part: Part, stream: Any, codec: Any) -> Frames:
+def _decoded(part: FilePart, stream: Any, codec: Any) -> Frames:
     shift = part.start - part.origin
     for packet in filter(part.holds, packets(stream.container, [stream])):
         with suppress(av.FFmpegError):  # a damaged packet costs only itself
@@ -137,7 +137,7 @@ def _decoded(part: Part, stream: Any, codec: Any) -> Frames:
             yield from ((frame.time + shift, frame) for frame in frames if frame.time is not None)
 
 
-def open_container(path: Path, part: Part | None = None) -> InputContainer:
+def open_container(path: Path, part: FilePart | None = None) -> InputContainer:
     """A file, or one part of it. Raises `InputError` if it is not media."""
     name, limits = str(path), {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}
     if part and part.format:

@@ -9,7 +9,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from emanata.pretrained.threads import thread_count
-from emanata.recording.media.container import Decoder, quarter_turns
+from emanata.recording.media.container import StreamDecoder, quarter_turns
 from emanata.recording.media.probing import Media
 
 WORKING_SIDE = 1920  # larger frames are scaled down as they are decoded
@@ -27,7 +27,7 @@ def video_frames(
 ) -> Iterator[tuple[float, np.ndarray]]:
     """Upright RGB frames with their own times: the first that is shown in each tick of a `rate` clock."""
     reformatter, last_tick = VideoReformatter(), -1
-    with Decoder(media.path, media.parts, "video", threads=threads or thread_count()) as decoder:
+    with StreamDecoder(media.path, media.parts, "video", threads=threads or thread_count()) as decoder:
         for time, frame in decoder.frames(start):
             if time >= end:
                 return
@@ -40,7 +40,7 @@ def video_frames(
 def frames_at(media: Media, times: Iterable[float]) -> Iterator[np.ndarray]:
     """The upright RGB frame on show at each of some rising times."""
     reformatter, reached = VideoReformatter(), -math.inf
-    with Decoder(media.path, media.parts, "video", threads=thread_count()) as decoder:
+    with StreamDecoder(media.path, media.parts, "video", threads=thread_count()) as decoder:
         for wanted in times:
             if wanted > reached + WORTH_SEEKING:
                 frames = decoder.frames(wanted)

@@ -21,8 +21,8 @@ from av.stream import Disposition
 from emanata.errors import InputError
 from emanata.files import require_file
 from emanata.recording.media.container import (
-    Decoder,
-    Part,
+    FilePart,
+    StreamDecoder,
     main_stream,
     open_container,
     packets,
@@ -42,6 +42,8 @@ _UNEXPLAINED_BYTES = 8192
 
 @dataclass(frozen=True)
 class AudioTrack:
+    """One of a file's audio tracks."""
+
     number: int
     """Among the file's audio tracks, from 1."""
     layout: str
@@ -57,7 +59,7 @@ class Media:
     """What a file holds."""
 
     path: Path
-    parts: tuple[Part, ...]
+    parts: tuple[FilePart, ...]
     duration: float
     size: tuple[int, int] | None
     """Width and height of the upright picture in square pixels, or `None` without video."""
@@ -146,7 +148,7 @@ def _probe(path: Path, size: int, modified: int) -> Media:
     return Media(path, parts, duration, picture, truncated, tracks, heard)
 
 
-def _whole(path: Path, container: InputContainer, video: Any) -> tuple[Part, bool]:
+def _whole(path: Path, container: InputContainer, video: Any) -> tuple[FilePart, bool]:
     """A file on one clock, and whether it is truncated."""
     stated = (container.duration or 0) / av.time_base
     _check_length(path, stated)
@@ -155,10 +157,10 @@ def _whole(path: Path, container: InputContainer, video: Any) -> tuple[Part, boo
     guessed = container.format.name in ("aac", "ac3", "amr", "eac3", "mp3") and origin == 0
     # Some containers state their end and others their length.
     cut_short = not guessed and stated - max(origin, 0) > covered + max(0.5, 0.02 * duration)
-    return Part(0.0, duration, origin), broken_off or cut_short
+    return FilePart(0.0, duration, origin), broken_off or cut_short
 
 
-def _fullest_tracks(path: Path, parts: tuple[Part, ...]) -> tuple[tuple[AudioTrack, ...], int | None]:
+def _fullest_tracks(path: Path, parts: tuple[FilePart, ...]) -> tuple[tuple[AudioTrack, ...], int | None]:
     """The audio tracks of the longest part that has any."""
     for part in sorted(parts, key=lambda part: -part.duration):
         with open_container(path, part) as container:
@@ -169,7 +171,7 @@ def _fullest_tracks(path: Path, parts: tuple[Part, ...]) -> tuple[tuple[AudioTra
 
 
 def _audio_tracks(
-    path: Path, parts: tuple[Part, ...], container: InputContainer
+    path: Path, parts: tuple[FilePart, ...], container: InputContainer
 ) -> tuple[tuple[AudioTrack, ...], int | None]:
     """The tracks that decode, and the number of the default one."""
     tracks, defaults = [], []
@@ -210,13 +212,13 @@ def _upright_size(frame: Any, aspect: float) -> tuple[int, int] | None:
     return (height, width) if quarter_turns(frame) % 2 else (width, height)
 
 
-def _first_frame(path: Path, parts: tuple[Part, ...], kind: str, number: int | None = None) -> Any:
-    with Decoder(path, parts, kind, number) as decoder:
+def _first_frame(path: Path, parts: tuple[FilePart, ...], kind: str, number: int | None = None) -> Any:
+    with StreamDecoder(path, parts, kind, number) as decoder:
         return next((frame for _, frame in decoder.frames(0.0)), None)
 
 
 @dataclass
-class _Run:
+class _PacketRun:
     """Packets of one stream whose stamps follow on."""
 
     stream: int
@@ -231,7 +233,7 @@ class _Run:
         return -_STEP_BACK < stamp - self.stamp < JUMP
 
 
-def joined_parts(path: Path, format_name: str) -> tuple[Part, ...]:
+def joined_parts(path: Path, format_name: str) -> tuple[FilePart, ...]:
     """The parts of a file whose stamps break. Nothing for a file on one clock."""
     if format_name == "ogg":
         joins = [(byte, byte) for byte in _ogg_links(path)]
@@ -241,13 +243,13 @@ def joined_parts(path: Path, format_name: str) -> tuple[Part, ...]:
     parts, start = [], 0.0
     stops = [*(byte for byte, _ in joins[1:]), path.stat().st_size]
     for (first, settled), stop in zip(joins, stops, strict=False):
-        runs = _runs_within(path, Part(0, 0, 0, format_name, first, stop))
+        runs = _runs_within(path, FilePart(0, 0, 0, format_name, first, stop))
         runs = [run for run in runs if run.packets > _GLITCH and run.last_byte > settled - first]
         if runs:
             origin = min(run.start for run in runs)
             origin = max(origin, 0) if format_name == "ogg" else origin  # before 0 is the encoder's run-up
             length = max(run.end for run in runs) - origin
-            parts.append(Part(start, length, origin, format_name, first, stop, settled - first))
+            parts.append(FilePart(start, length, origin, format_name, first, stop, settled - first))
             start += length
     return tuple(parts)
 
@@ -269,14 +271,14 @@ def _mpeg_joins(path: Path, format_name: str) -> list[tuple[int, int]]:
     runs, size, offset = [], path.stat().st_size, 0
     # A part with streams of its own is not seen from the start of the file, so the rest is looked at again.
     while not offset or size - offset > _UNEXPLAINED_BYTES:
-        found = _runs_within(path, Part(0, 0, 0, format_name, offset, size))
+        found = _runs_within(path, FilePart(0, 0, 0, format_name, offset, size))
         for run in found:
             run.first_byte, run.last_byte = run.first_byte + offset, run.last_byte + offset
         if not found:
             break
         runs += found
         offset = max(run.last_byte for run in found) + 1
-    joins, current = [(0, 0)], list[_Run]()
+    joins, current = [(0, 0)], list[_PacketRun]()
     for run in sorted((run for run in runs if run.packets > _GLITCH), key=lambda run: run.first_byte):
         if current and _begins_part(run, current):
             joins.append((run.first_byte, max(run.first_byte, *(one.last_byte for one in current))))
@@ -285,21 +287,21 @@ def _mpeg_joins(path: Path, format_name: str) -> list[tuple[int, int]]:
     return joins if len(joins) > 1 or len(runs) > len({run.stream for run in runs}) else []
 
 
-def _begins_part(run: _Run, earlier: list[_Run]) -> bool:
-    """One stream may pause while another goes on, and that is no break."""
+def _begins_part(run: _PacketRun, earlier: list[_PacketRun]) -> bool:
+    """Whether a run of packets starts a new part. A pause in one stream while another goes on does not."""
     restarts = any(one.stream == run.stream and run.start < one.stamp for one in earlier)
     follows_all = all(run.first_byte > one.last_byte for one in earlier)
     return restarts or follows_all or run.start > max(one.end for one in earlier) + JUMP / 2
 
 
-def _runs_within(path: Path, part: Part) -> list[_Run]:
+def _runs_within(path: Path, part: FilePart) -> list[_PacketRun]:
     with suppress(InputError), open_container(path, part) as container:
         return _runs(container)
     return []
 
 
-def _runs(container: InputContainer) -> list[_Run]:
-    by_stream: dict[int, list[_Run]] = defaultdict(list)
+def _runs(container: InputContainer) -> list[_PacketRun]:
+    by_stream: dict[int, list[_PacketRun]] = defaultdict(list)
     streams = [stream for stream in container.streams if stream.type in ("audio", "video")]
     for packet in packets(container, streams) if streams else ():
         if packet.dts is None or not packet.time_base:
@@ -310,7 +312,7 @@ def _runs(container: InputContainer) -> list[_Run]:
             runs[-2:] = runs[-1], runs[-2]
         if not runs or not runs[-1].leads_to(stamp):
             byte = packet.pos or (runs[-1].last_byte if runs else 0)
-            runs.append(_Run(packet.stream.id, byte, byte, shown, shown, stamp))
+            runs.append(_PacketRun(packet.stream.id, byte, byte, shown, shown, stamp))
         run = runs[-1]
         run.stamp, run.packets, run.last_byte = stamp, run.packets + 1, packet.pos or run.last_byte
         run.start = min(run.start, shown)

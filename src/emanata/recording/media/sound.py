@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import av
 import numpy as np
 
-from emanata.recording.media.container import Decoder
+from emanata.recording.media.container import StreamDecoder
 from emanata.recording.media.probing import AudioTrack, Media
 
 SAMPLE_RATE = 16_000
@@ -20,7 +20,7 @@ _OTHER_WEIGHT = 0.5
 _FADE = np.hanning(2 * HOP + 1)[:-1].astype(np.float32)
 
 
-class Sound(Decoder):
+class Sound(StreamDecoder):
     """For reading many stretches of one recording, within a `with` block.
 
     It is the mix of `media`'s chosen track, or the one `channel` of it, counted from 0. Another track is

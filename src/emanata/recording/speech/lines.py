@@ -149,8 +149,12 @@ def _voices(listener: Listener, phrases: list[Phrases]) -> Voices:
 
 def _set_confidences(lines: list[Line], voices: Voices, grouping: Grouping, channel: int) -> None:
     for line in lines:
-        chances = shares(voices, grouping.probabilities, (line.words[0].start, line.words[-1].end), channel)
-        line.speaker_confidence = confidence(chances[[name == line.speaker for name in grouping.names]].sum())
+        probabilities = shares(
+            voices, grouping.probabilities, (line.words[0].start, line.words[-1].end), channel
+        )
+        line.speaker_confidence = confidence(
+            probabilities[[name == line.speaker for name in grouping.names]].sum()
+        )
 
 
 def _words(phrases: Phrases) -> list[Heard]:

@@ -51,7 +51,7 @@ def group_voices(voices: Sequence[Voice], count: int | None = None) -> list[int]
     members = np.zeros((len(prints), groups.max() + 1))
     members[sample] = _membership(groups, sample_weights)
     scores = np.zeros((len(voices), members.shape[1]))
-    np.add.at(scores, owners, SHARPNESS * weights[:, None] * _likeness_to_groups(prints, members))
+    np.add.at(scores, owners, SHARPNESS * weights[:, None] * _similarity_to_groups(prints, members))
     return best_path(scores, [_bond(*pair) for pair in pairwise(voices)])
 
 
@@ -94,14 +94,14 @@ def _membership(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _settle(prints: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Move prints to the group that they are most like, so long as no group empties."""
     for _ in range(8):
-        moved = _likeness_to_groups(prints, _membership(groups, weights)).argmax(axis=1)
+        moved = _similarity_to_groups(prints, _membership(groups, weights)).argmax(axis=1)
         if len(set(moved)) <= groups.max() or np.array_equal(moved, groups):
             break
         groups = moved
     return groups
 
 
-def _likeness_to_groups(prints: np.ndarray, members: np.ndarray) -> np.ndarray:
+def _similarity_to_groups(prints: np.ndarray, members: np.ndarray) -> np.ndarray:
     """The cosine of each print with each group's mean, itself left out unless it is alone there."""
     sums = members.T @ prints
     products = prints @ sums.T

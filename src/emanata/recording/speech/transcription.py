@@ -15,7 +15,7 @@ from emanata.pretrained.threads import thread_count
 from emanata.recording.media import SAMPLE_RATE, Sound
 from emanata.recording.speech.activity import Stretch, speech_stretches
 from emanata.recording.speech.whisper import Heard, language_code, recognise
-from emanata.recording.threads import side_by_side
+from emanata.recording.threads import threaded_map
 from emanata.script import Line
 
 WINDOW = 29 * SAMPLE_RATE
@@ -71,7 +71,7 @@ class Transcriber:
         """Each stretch of speech, found or `known`, with its words, timed from the start of the recording."""
         at_once = thread_count() if end - start > WORTH_SHARING else 1
         windows = _windows(speech_stretches(sound, start, end, known))
-        heard = side_by_side(partial(self._first_hearing, at_once=at_once), windows, at_once)
+        heard = threaded_map(partial(self._first_hearing, at_once=at_once), windows, at_once)
         for hearing in (one for one, _ in heard) if self._given else self._settled(heard, at_once):
             for stretch, words in zip(hearing.window, hearing.words, strict=True):
                 if words:

@@ -32,6 +32,13 @@ _LOOPING = 2.4  # text that compresses by more than this is the decoder repeatin
 _MOST_TOKENS = 224  # in a window, as CTranslate2 gives half of Whisper's 448 to the prompt
 _SHORTEST_SPLIT = 4 * SAMPLE_RATE
 _VERSION = 3
+_LANGUAGES = """
+af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr
+ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no oc
+pa pl ps pt ro ru sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo zh
+yue
+"""
+LANGUAGES = frozenset(_LANGUAGES.split())
 _LOADING = threading.Lock()
 
 
@@ -47,6 +54,8 @@ class Heard:
 
 @dataclass(frozen=True)
 class Recognition:
+    """The words that Whisper heard, and the language that it heard them in."""
+
     words: list[Heard]
     language: str
     language_probability: float
@@ -67,10 +76,8 @@ def language_code(language: str | None) -> str | None:
     """A code such as `pt-BR` as Whisper spells it. Raises `EmanataError` if it knows no such language."""
     if language is None:
         return None
-    from faster_whisper.tokenizer import _LANGUAGE_CODES
-
     code = language.lower().replace("_", "-").split("-")[0]
-    if code not in _LANGUAGE_CODES:
+    if code not in LANGUAGES:
         raise EmanataError(f"unknown language {language!r}; give a code such as en, fr or ja")
     return code
 

@@ -86,7 +86,7 @@ def cue_lines(cues: Sequence[Cue], cast: Cast) -> list[Line]:
 
 
 @dataclass
-class Turn:
+class CueTurn:
     """What one person says within a cue."""
 
     text: str
@@ -128,8 +128,8 @@ def _bracketed_names(rows: list[str]) -> list[str]:
     return names
 
 
-def split_turns(rows: list[str], names: dict[str, str], cast: Cast) -> list[Turn]:
-    turns: list[Turn] = []
+def split_turns(rows: list[str], names: dict[str, str], cast: Cast) -> list[CueTurn]:
+    turns: list[CueTurn] = []
     parts = (part for row in rows for part in _split_at_dashes(row))
     for piece in (piece for part in parts for piece in re.split(r"(?=<v[\s.])", part)):
         whole = plain(piece)
@@ -137,7 +137,7 @@ def split_turns(rows: list[str], names: dict[str, str], cast: Cast) -> list[Turn
         if (voice := VOICE.match(piece)) and (name := plain(voice[1])):
             speaker, text = resolve(name, cast) or name, _without_dash(whole)
         if speaker or _NEW_TURN.match(whole) or not turns:
-            turns.append(Turn(text, speaker))
+            turns.append(CueTurn(text, speaker))
         else:
             turns[-1].text = f"{turns[-1].text} {text}".strip()
     return [turn for turn in turns if turn.text]

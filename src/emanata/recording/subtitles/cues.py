@@ -32,6 +32,8 @@ _SCREENFUL = 60  # words
 
 @dataclass
 class Cue:
+    """A subtitle as its file gives it."""
+
     start: float
     end: float
     rows: list[str]
@@ -102,7 +104,7 @@ def plain(row: str) -> str:
 def unrolled(cues: Sequence[Cue]) -> list[Cue]:
     """Cues in time order, with each word once. Where most do not repeat the last, a repeat was said twice."""
     shown = [cue for cue in cues if any(map(plain, cue.rows))]
-    carried = [0, *(_carried(before, after) for before, after in pairwise(shown))][: len(shown)]
+    carried = [0, *(_repeated_letters(before, after) for before, after in pairwise(shown))][: len(shown)]
     if not _rolls(shown, carried):
         return _without_redrawn(shown)
     fresh: list[Cue] = []
@@ -130,7 +132,7 @@ def _rolls(cues: Sequence[Cue], carried: Sequence[int]) -> bool:
     return 2 * scrolls > len(pairs) or (grows and sum(map(bool, following)) >= max(2, len(following) / 2))
 
 
-def _carried(before: Cue, after: Cue) -> int:
+def _repeated_letters(before: Cue, after: Cue) -> int:
     """How many letters at the start of a cue are the end of the one before. Not all scripts have spaces."""
     letters, rows = _letters(after.rows), before.rows
     words = [word for row in rows for word in plain(row).split()][-_SCREENFUL:]

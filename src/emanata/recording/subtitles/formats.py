@@ -160,6 +160,8 @@ def _ttml_seconds(time: str, units: dict[str, float]) -> float:
 
 @dataclass(frozen=True)
 class SubtitleTrack:
+    """One of a recording's own subtitle tracks."""
+
     number: int
     """Among the file's subtitle tracks, from 1."""
     language: str | None

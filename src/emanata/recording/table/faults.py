@@ -12,6 +12,8 @@ _EXAMPLES = 5
 
 @dataclass(frozen=True)
 class Fault:
+    """What is wrong with one row."""
+
     row: int
     kind: str
     """Faults of one kind differ only in their row and value."""

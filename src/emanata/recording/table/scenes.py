@@ -98,7 +98,7 @@ def _probe_files(path: Path, rows: list[Row]) -> dict[Path, Media]:
 
 
 def _make_ids_unique(scenes: list[Scene]) -> None:
-    """MMSA's clips are all called 0, 1, 2 and so on; their folder tells them apart."""
+    """Add the folder's name to ids that repeat, as MMSA's clips are all called 0, 1, 2 and so on."""
     counts = Counter(scene.id for scene in scenes)
     taken: set[str] = set()
     for scene in scenes:

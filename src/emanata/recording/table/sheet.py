@@ -34,6 +34,8 @@ _WELL_QUOTED = re.compile(rf"{_TAB_CELL}(?:[\t\n]{_TAB_CELL})*+")
 
 @dataclass(frozen=True)
 class SheetRow:
+    """A row's cells by heading, as text."""
+
     line: int
     """Where it starts in the file, from 1."""
     cells: dict[str, str]
@@ -44,6 +46,8 @@ class SheetRow:
 
 @dataclass(frozen=True)
 class Sheet:
+    """A CSV file, or one sheet of a workbook."""
+
     title: str | None
     """Its name in a workbook."""
     columns: list[str]
@@ -201,7 +205,10 @@ def _header(path: Path, lines: list[str], given: Columns) -> tuple[int, str, lis
 
 
 def _quotes_are_text(lines: list[str]) -> bool:
-    """Many programs write tabs between cells and quote nothing. Spreadsheets double each quote in a cell."""
+    """Whether quotation marks are part of the cells, and not CSV quoting.
+
+    Many programs write tabs between cells and quote nothing. Spreadsheets double each quote in a cell.
+    """
     if all(map(_WELL_QUOTED.fullmatch, lines)):
         return False
     is_even = len({line.count("\t") for line in lines if line.strip()}) == 1

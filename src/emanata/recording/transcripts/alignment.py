@@ -36,6 +36,8 @@ _TOKEN = re.compile(rf"\s*[^\w\s]*(?:[{_UNSPACED}][^\w\s]*|[^\s{_UNSPACED}]+)")
 
 @dataclass(frozen=True)
 class Aligned:
+    """A transcript's lines with their times."""
+
     lines: list[Line]
     kept: int
     """How many of the lines are speech that the transcript lacks."""

@@ -83,7 +83,7 @@ def _tensors(path: Path) -> dict[str, np.ndarray]:
         "_rebuild_tensor_v2": lambda values, offset, shape, *_: values.reshape(shape),
     }
 
-    class Reader(pickle.Unpickler):
+    class TensorUnpickler(pickle.Unpickler):
         def find_class(self, module: str, name: str) -> Any:
             return stand_ins[name]
 
@@ -91,7 +91,7 @@ def _tensors(path: Path) -> dict[str, np.ndarray]:
             return np.frombuffer(archive.read(f"archive/data/{storage[2]}"), storage[1])
 
     with zipfile.ZipFile(path) as archive, archive.open("archive/data.pkl") as index:
-        return Reader(index).load()
+        return TensorUnpickler(index).load()
 
 
 class _Graph:

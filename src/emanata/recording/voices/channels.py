@@ -116,7 +116,7 @@ def _gates(levels: np.ndarray) -> dict[int, np.ndarray]:
     for one, other in combinations(sorted(kept), 2):
         lead = levels[one] - levels[other]
         # Two voices differ from moment to moment. A steady lead is one voice, placed between the channels.
-        steady = _wavering(lead, np.minimum(levels[one], levels[other]) > -_RANGE) < STEADY
+        steady = _local_deviation(lead, np.minimum(levels[one], levels[other]) > -_RANGE) < STEADY
         first = lead > spill[other, one] + ABOVE_SPILL
         second = -lead > spill[one, other] + ABOVE_SPILL
         own[one] &= first
@@ -126,7 +126,7 @@ def _gates(levels: np.ndarray) -> dict[int, np.ndarray]:
     return {int(live[channel]): gains[channel] for channel in sorted(kept)}
 
 
-def _wavering(lead: np.ndarray, counted: np.ndarray) -> np.ndarray:
+def _local_deviation(lead: np.ndarray, counted: np.ndarray) -> np.ndarray:
     """The standard deviation of the `counted` frames, within the second around each frame."""
     weights = counted + 1e-4
     total, first, second = (

@@ -46,12 +46,14 @@ class Voices:
 
 @dataclass(frozen=True)
 class Grouping:
+    """Segments grouped into speakers."""
+
     probabilities: np.ndarray
     """That each segment belongs to each group. What a row lacks of 1 is left for a stranger."""
     names: list[str | None]
 
 
-class Mass(NamedTuple):
+class GroupStatistics(NamedTuple):
     """What is known of one group of segments, or of several in arrays."""
 
     square: np.ndarray
@@ -67,8 +69,11 @@ class Mass(NamedTuple):
         return ((between + _PRIOR * _USUAL_COHERENCE) / (pairs + _PRIOR)).clip(*_COHERENCES)
 
 
-def terms(product: np.ndarray, one: Mass, other: Mass, links: np.ndarray) -> np.ndarray:
-    """What the odds are a weighted sum of. `product` is that of the two groups' sums of prints."""
+def terms(product: np.ndarray, one: GroupStatistics, other: GroupStatistics, links: np.ndarray) -> np.ndarray:
+    """The features of two groups, whose weighted sum is the log-odds that they are one person.
+
+    `product` is the dot product of the two groups' summed voiceprints.
+    """
     likeness = product / np.sqrt(one.square * other.square).clip(1e-6)
     # A shared room or telephone makes all voices alike, so likeness is also set against each group's own.
     between = product / (one.seconds * other.seconds).clip(1e-6)
@@ -84,8 +89,8 @@ def terms(product: np.ndarray, one: Mass, other: Mass, links: np.ndarray) -> np.
     return np.stack(np.broadcast_arrays(*plain, *weighed), -1)
 
 
-def mass(sums: np.ndarray, seconds: np.ndarray, own: np.ndarray) -> Mass:
-    return Mass((sums**2).sum(axis=-1), seconds, own)
+def mass(sums: np.ndarray, seconds: np.ndarray, own: np.ndarray) -> GroupStatistics:
+    return GroupStatistics((sums**2).sum(axis=-1), seconds, own)
 
 
 def group(
@@ -180,14 +185,14 @@ class Merger:
 
     def terms_of(self, index: int) -> np.ndarray:
         every = mass(self._sums, self.seconds, self._own)
-        one = Mass(*(column[index] for column in every))
+        one = GroupStatistics(*(column[index] for column in every))
         return terms(self._sums @ self._sums[index], one, every, self._links[:2, index])
 
     def _lenient_odds(self, minor_join: float) -> np.ndarray:
         """The log-odds from which each group joins another."""
         # The more speech there is, the more chances that a few odd moments of one person form a group.
-        chances = self.seconds[self.alive].sum() / (2 * self.seconds).clip(BRIEF)
-        minor = (JOIN - np.log(chances.clip(1))).clip(minor_join)
+        trials = self.seconds[self.alive].sum() / (2 * self.seconds).clip(BRIEF)
+        minor = (JOIN - np.log(trials.clip(1))).clip(minor_join)
         kinds = [np.arange(len(minor)) < self._named, self.seconds < TOO_SHORT, self.seconds < SCRAP]
         return np.select(kinds, [NAMED_JOIN, -_OTHER_CHANNEL / 2, SCRAP_JOIN], minor)
 
@@ -208,10 +213,11 @@ def _odds_of_segments(voices: Voices, weights: np.ndarray, labels: np.ndarray) -
     sums = own.T @ voices.prints
     products = voices.prints @ sums.T
     seconds, squares = voices.seconds[:, None], (sums**2).sum(axis=1) - 2 * own * products + own**2
-    others = Mass(squares.clip(0), (own.sum(axis=0) - own).clip(0), (own**2).sum(axis=0) - own**2)
+    others = GroupStatistics(squares.clip(0), (own.sum(axis=0) - own).clip(0), (own**2).sum(axis=0) - own**2)
     links = np.array([links @ members for links in _link_matrices(voices)])
     odds = (
-        terms(seconds * (products - own), Mass(seconds**2, seconds, seconds**2), others, links[:2]) @ weights
+        terms(seconds * (products - own), GroupStatistics(seconds**2, seconds, seconds**2), others, links[:2])
+        @ weights
     )
     odds += _odds_by_faces(links[2], seconds, others.seconds)
     odds[others.seconds < 1e-3] = JOIN  # alone in its group
@@ -220,7 +226,7 @@ def _odds_of_segments(voices: Voices, weights: np.ndarray, labels: np.ndarray) -
 
 
 def _odds_by_faces(linked: np.ndarray, seconds: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """By the share of all pairs that is linked, so that one mouth that moved by chance counts for little."""
+    """The log-odds that faces add, by the share of all pairs that is linked, so that one counts little."""
     return SEEN * linked / (seconds * others + _SHORT)
 
 

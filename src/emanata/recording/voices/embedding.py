@@ -51,7 +51,7 @@ def speaker_model() -> SpeakerModel:
 
 
 def own_model() -> SpeakerModel:
-    """The small one that comes with the package. To it, minor voices are too like the others."""
+    """The small speaker model that comes with the package. It cannot tell minor voices from the others."""
     return SpeakerModel("voiceprint", voiceprint.embed, minor_join=JOIN, **_fitted("voiceprint"))
 
 

@@ -14,7 +14,7 @@ from emanata.pretrained.threads import thread_count
 from emanata.progress import track
 from emanata.recording.media import SAMPLE_RATE, Sound
 from emanata.recording.speech.activity import speech_stretches
-from emanata.recording.threads import side_by_side
+from emanata.recording.threads import threaded_map
 from emanata.recording.voices import segmentation
 from emanata.recording.voices.channels import OwnSound, separate_sounds
 from emanata.recording.voices.clustering import Grouping, Voices, group
@@ -118,7 +118,7 @@ class Listener:
         stored = cache.load("voices", name) or {"frames": np.zeros(0), "embeddings": np.zeros(0)}
         known = dict(zip(map(tuple, stored["frames"].tolist()), stored["embeddings"], strict=True))
         if missing := sorted((one for one in segments if _frames(one) not in known), key=_frames):
-            found = side_by_side(self.model.embed, _excerpts(sound, missing), thread_count())
+            found = threaded_map(self.model.embed, _excerpts(sound, missing), thread_count())
             shown = track(found, "Telling voices apart", len(missing), "turn")
             known |= zip(map(_frames, missing), shown, strict=True)
             cache.store(
@@ -143,7 +143,7 @@ def _frames(segment: Segment) -> tuple[int, int, int]:
 
 def _segmented(sound: Sound) -> cache.Arrays:
     hear = partial(segmentation.activity, segmentation.model_file())
-    found = side_by_side(hear, segmentation.windows(sound.chunks()), thread_count())
+    found = threaded_map(hear, segmentation.windows(sound.chunks()), thread_count())
     total = max(1, round((sound.media.duration / FRAME - WINDOW_FRAMES) / STEP + 1.5))
     activity = np.array(list(track(found, f"Finding turns in {sound.media.path.name}", total, "window")))
     return {"activity": activity.reshape(-1, WINDOW_FRAMES, segmentation.SLOTS)}

@@ -107,9 +107,9 @@ def name_voices(
     unused = unused_labels(taken | {span.speaker for scene in scenes for span in scene.unread})
     for scene, own in zip(scenes, heard, strict=False):
         if own:
-            people, chances = _people(own, [one for one in heard if one and one is not own])
+            people, probabilities = _people(own, [one for one in heard if one and one is not own])
             before = [line.speaker for line in own.lines]
-            _rename(own, people, chances, threshold, given, unused)
+            _rename(own, people, probabilities, threshold, given, unused)
             rename_unread(scene.unread, zip(before, (line.speaker for line in own.lines), strict=True))
 
 
@@ -192,17 +192,17 @@ def _people(own: _Matched, others: list[_Matched]) -> tuple[list[str], np.ndarra
             sums, seconds, squares = (np.sum(parts, axis=0) for parts in zip(*found, strict=True))
             here, there = mass(own.sums, own.seconds, own.squares), mass(sums, seconds, squares)
             odds[:, column] = terms(own.sums @ sums, here, there, np.zeros((2, 1))) @ weights
-    chances = scipy.special.softmax(np.column_stack([odds, np.zeros(len(odds))]), axis=1)[:, :-1]
-    for row, name in zip(chances, own.names, strict=True):
+    probabilities = scipy.special.softmax(np.column_stack([odds, np.zeros(len(odds))]), axis=1)[:, :-1]
+    for row, name in zip(probabilities, own.names, strict=True):
         if name:
             row[:] = [person == name for person in people]
-    return people, chances
+    return people, probabilities
 
 
 def _rename(
     heard: _Matched,
     people: list[str],
-    chances: np.ndarray,
+    probabilities: np.ndarray,
     threshold: float | None,
     given: set[str | None],
     unused: Iterator[str],
@@ -213,7 +213,7 @@ def _rename(
     for line, shares in zip(heard.lines, heard.shares, strict=True):
         if _is_fixed(line) or not shares.any():
             continue
-        named = shares @ chances
+        named = shares @ probabilities
         if named.sum() > 0.5 if threshold is None else named.max() >= threshold:
             line.speaker, line.speaker_confidence = (
                 people[named.argmax()],

@@ -24,6 +24,8 @@ _NOBODY = ("Unknown speaker", "<NA>")
 
 
 class SpeakerTurn(NamedTuple):
+    """A span of time in which one person speaks."""
+
     start: float
     end: float
     speaker: str | None

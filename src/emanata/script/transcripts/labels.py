@@ -114,6 +114,8 @@ def is_cue(row: str) -> bool:
 
 @dataclass(frozen=True)
 class Heading:
+    """A page or panel heading."""
+
     page: bool = False
     panel: bool = False
     rest: str = ""

@@ -11,7 +11,7 @@ from emanata.script.tags import ASIDE, is_remark, kind_of
 from emanata.script.transcripts.labels import has_manner, heading_of, name_in, speaker_in
 from emanata.script.transcripts.prose import is_prose, narration, parse_prose, quotations
 from emanata.script.transcripts.subjects import VERB, Subjects
-from emanata.script.transcripts.turns import ENDED, SOUND, Turn, labels_in, turns
+from emanata.script.transcripts.turns import ENDED, SOUND, TranscriptTurn, labels_in, turns
 from emanata.script.transcripts.utterance import Utterance
 
 _PLAIN = str.maketrans("“”„‘’：\u00a0\u3000\f\v", '"""\'\':  \n\n', "\ufeff\u200b\u00ad\x1a\x00")
@@ -147,7 +147,7 @@ def _may_be_title(first: Utterance, counts: Counter[str], names: frozenset[str])
 
 
 def _utterances(
-    turn: Turn, cast: frozenset[str], names: frozenset[str], subjects: Subjects
+    turn: TranscriptTurn, cast: frozenset[str], names: frozenset[str], subjects: Subjects
 ) -> list[Utterance]:
     rows, label, found = turn.rows, turn.label, []
     if turn.note:

@@ -23,7 +23,9 @@ _NUMBER = re.compile(r"\(?\d{1,3}[a-d]?(?:\.\d{1,2}\b\.?|[.):/](?!\d)| [-–—]
 
 
 @dataclass
-class Turn:
+class TranscriptTurn:
+    """A speaker's name with the rows that follow it, a paragraph, or a note."""
+
     section: int = 0
     panel: int | None = None
     paragraph: int = 0
@@ -34,12 +36,12 @@ class Turn:
     guessed: bool = False
     """Nothing but its shape says that the label is a name."""
 
-    def next(self, label: str | None = None, *rows: str) -> "Turn":
-        return Turn(self.section, self.panel, self.paragraph, label, [row for row in rows if row])
+    def next(self, label: str | None = None, *rows: str) -> "TranscriptTurn":
+        return TranscriptTurn(self.section, self.panel, self.paragraph, label, [row for row in rows if row])
 
 
 @dataclass(frozen=True)
-class _Row:
+class _TranscriptRow:
     text: str
     whole: str
     """With the number that was taken off `text`, if there was one."""
@@ -54,11 +56,11 @@ def labels_in(text: str) -> list[str]:
     return [name_in(label[0]) for row in _rows(text) if (label := split_label(_after_heading(row.text)))]
 
 
-def turns(text: str, names: frozenset[str], labels: int) -> list[Turn]:
+def turns(text: str, names: frozenset[str], labels: int) -> list[TranscriptTurn]:
     """`names` are known speakers in lower case, and `labels` is how many rows start with `Name:`."""
     rows = _rows(text)
     cues = _cues(rows, names, labels)
-    found = [Turn()]
+    found = [TranscriptTurn()]
     for index, row in enumerate(rows):
         turn, words = found[-1], row.text
         waiting = bool(turn.label and not turn.rows)
@@ -66,7 +68,9 @@ def turns(text: str, names: frozenset[str], labels: int) -> list[Turn]:
         heading = None if start else heading_of(words)
         if heading and not (waiting and heading.rest and words.isupper()):
             panel = None if heading.page else turn.panel
-            found.append(Turn(turn.section + heading.page, _after(panel) if heading.panel else panel))
+            found.append(
+                TranscriptTurn(turn.section + heading.page, _after(panel) if heading.panel else panel)
+            )
             found[-1].paragraph, words = turn.paragraph + 1, heading.rest
             label = split_label(words)
             if label and len(name_in(label[0]).split()) > 2 and name_in(label[0]).lower() not in names:
@@ -74,7 +78,7 @@ def turns(text: str, names: frozenset[str], labels: int) -> list[Turn]:
                 continue
         elif row.numbered and not (waiting or start or split_label(words)):
             if _numbers_a_panel(row, turn):
-                found.append(Turn(turn.section, _after(turn.panel), turn.paragraph + 1))
+                found.append(TranscriptTurn(turn.section, _after(turn.panel), turn.paragraph + 1))
             else:
                 words = row.whole
         elif waiting and row.numbered and not re.match(r"\d+[.)] ", row.whole):
@@ -83,7 +87,9 @@ def turns(text: str, names: frozenset[str], labels: int) -> list[Turn]:
     return [turn for turn in found if turn.rows]
 
 
-def _add(found: list[Turn], row: str, start: Turn | None, names: frozenset[str], loosely: bool) -> None:
+def _add(
+    found: list[TranscriptTurn], row: str, start: TranscriptTurn | None, names: frozenset[str], loosely: bool
+) -> None:
     turn = found[-1]
     waiting = bool(turn.label and not turn.rows)
     if not re.search(r"[^\W_]|[.!?…]", row):
@@ -105,7 +111,7 @@ def _add(found: list[Turn], row: str, start: Turn | None, names: frozenset[str],
         turn.rows.append(row)
 
 
-def _is_speech_of(waiting: Turn, label: str, names: frozenset[str], loosely: bool) -> bool:
+def _is_speech_of(waiting: TranscriptTurn, label: str, names: frozenset[str], loosely: bool) -> bool:
     """Whether a row with a colon is the words that a name is waiting for, as under `ADA` or `Caption:`."""
     above, name = name_in(waiting.label or ""), name_in(label)
     return name.lower() not in names and (
@@ -113,13 +119,16 @@ def _is_speech_of(waiting: Turn, label: str, names: frozenset[str], loosely: boo
     )
 
 
-def _rows(text: str) -> list[_Row]:
+def _rows(text: str) -> list[_TranscriptRow]:
     rows = (_BULLET.sub("", row.strip()) for row in text.split("\n"))
-    return [_Row(row[number.end() :] if (number := _number(row)) else row, row) for row in rows]
+    return [_TranscriptRow(row[number.end() :] if (number := _number(row)) else row, row) for row in rows]
 
 
 def _number(row: str) -> re.Match[str] | None:
-    """`2: Hello` is said by somebody called 2, and `2 men: Hello` by two men."""
+    """The number that starts a row, unless it is part of a speaker's name.
+
+    `2: Hello` is said by somebody called 2, and `2 men: Hello` by two men.
+    """
     found = _NUMBER.match(row)
     rest = row[found.end() :] if found else ""
     if not found or rest[:1].islower() or rest.startswith(":"):
@@ -127,7 +136,7 @@ def _number(row: str) -> re.Match[str] | None:
     return None if ":" in found[0] and not (split_label(rest) or is_prose(rest)) else found
 
 
-def _numbers_a_panel(row: _Row, turn: Turn) -> bool:
+def _numbers_a_panel(row: _TranscriptRow, turn: TranscriptTurn) -> bool:
     """`2. Ada opens the door` does; `20 years later` and a list within a speech do not."""
     return bool(re.match(r"\(?\d+[.):/]", row.whole)) and (not turn.label or turn.panel is not None)
 
@@ -141,7 +150,7 @@ def _after_heading(row: str) -> str:
     return heading.rest if heading else row
 
 
-def _cues(rows: list[_Row], names: frozenset[str], labels: int) -> dict[int, Turn]:
+def _cues(rows: list[_TranscriptRow], names: frozenset[str], labels: int) -> dict[int, TranscriptTurn]:
     """The rows that name a speaker without a colon: `Ada - Hello`, or `ADA` above the speech."""
     shaped: dict[int, tuple[str, str]] = {}
     filled = [index for index, row in enumerate(rows) if row.text and not re.fullmatch(ASIDE, row.text)]
@@ -168,11 +177,11 @@ def _cues(rows: list[_Row], names: frozenset[str], labels: int) -> dict[int, Tur
         sure = name.lower() in names or (capitals and (rows[index].numbered or kind_of(name) != "speech"))
         repeated = counts[name_in(cue).lower()] > 1
         if (sure and not words) or (usual and (capitals or repeated or 4 * len(shaped) > len(filled))):
-            cues[index] = Turn(label=cue, rows=[words], guessed=not sure)
+            cues[index] = TranscriptTurn(label=cue, rows=[words], guessed=not sure)
     return cues
 
 
-def _may_be_speech(row: _Row, cue: str) -> bool:
+def _may_be_speech(row: _TranscriptRow, cue: str) -> bool:
     """Whether a row is the words under a name, and not itself a heading or somebody's `Name: words`."""
     heading, label = heading_of(row.text), split_label(row.text)
     if (heading and not heading.rest) or (is_prose(row.text) and not name_in(cue).isupper()):
@@ -183,12 +192,15 @@ def _may_be_speech(row: _Row, cue: str) -> bool:
 
 
 def _is_plain(cue: str, label: tuple[str, str]) -> bool:
-    """`Listen: never run` under `ADA` is speech, for a name would be in capitals too."""
+    """Whether a row with a colon is speech under a name, and not a label of its own.
+
+    `Listen: never run` under `ADA` is speech, for a name would be in capitals too.
+    """
     return name_in(cue).isupper() and not label[0].isupper() and label[1][:1].islower()
 
 
-def _labelled(row: str, turn: Turn) -> tuple[str, str] | None:
-    """A few small words before a colon may go on from an unfinished row; the page will tell."""
+def _labelled(row: str, turn: TranscriptTurn) -> tuple[str, str] | None:
+    """A row's label and the rest, unless its few words before the colon continue an unfinished row."""
     label = split_label(row)
     unfinished = turn.label and turn.rows and not ENDED.search(turn.rows[-1])
     return None if label and unfinished and row[0].islower() and 1 < len(label[0].split()) <= 4 else label

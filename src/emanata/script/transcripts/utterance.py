@@ -12,6 +12,8 @@ from emanata.script.text import fold
 
 @dataclass(frozen=True)
 class Utterance:
+    """One thing that a transcript says is lettered or drawn on a page."""
+
     speaker: str | None
     text: str
     kind: LineKind = "speech"

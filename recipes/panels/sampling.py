@@ -9,7 +9,7 @@ import numpy as np
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 
 
-class Dice(random.Random):
+class Sampler(random.Random):
     def chance(self, share):
         return self.random() < share
 
