@@ -1,47 +1,46 @@
 """Train the shipped emotion model.
 
-    python recipes/emotion.py DATA OUT [--leave-out SET]...
+    python -m recipes.emotion DATA OUT [--leave-out SET]...
 
-DATA holds a folder per set, each with a clip table called labels.csv. The model ends up in OUT/model, and
-one trained on MOSEI alone in OUT/mosei. Run it again after an interruption and it carries on.
+DATA holds `emotion/SET` for each set, and `recordings` with ordinary speech. The model ends up in OUT/model,
+beside the tables that were made for it. Run it again after an interruption and it carries on.
 """
 
 import argparse
 import logging
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from safetensors.torch import load_file, save
 
 from emanata.emotion import TrainOptions
 from emanata.emotion.training.trainer import train
 from emanata.files import atomic
+from recipes import emotion_tables
 
-SETS = ("mosei", "goemotions", "crema-d", "ravdess")
-# The share of training rows kept, by label. Common labels have rows to spare, and rare ones none.
-GOEMOTIONS_KEPT = {"happy": 0.3, "sad": 0.9, "angry": 0.7, "surprise": 0.7, "disgust": 1.0, "fear": 1.0}
-NEUTRAL_KEPT = 0.4
-MOSEI_KEPT = 0.3  # the first step has learnt from all of it
+SETS = ("mosei", "meld", "goemotions", "crema-d", "ravdess", "fer2013")
+# A tuned voice encoder learns the actors' studio, so it is left as it is.
+OPTIONS = TrainOptions(tune_rows=11_000, voice_epochs=0, epochs=6)
+DEGRADED_COPIES = {
+    "crema-d": {"train": 1300, "valid": 150, "test": 180},
+    "ravdess": {"train": 600, "valid": 80, "test": 120},
+}
 
 
-def thinned(name: str, data: Path, out: Path) -> Path:
-    """The set's table, or for the written sets a copy with fewer training rows, to save time."""
-    table = data / name / "labels.csv"
-    if name not in ("mosei", "goemotions"):
-        return table
-    rows = pd.read_csv(table, keep_default_na=False)
-    shares = MOSEI_KEPT
+def tables(name: str, data: Path, out: Path) -> list[Path]:
+    """The clip tables that a set contributes."""
+    table = data / "emotion" / name / "labels.csv"
     if name == "goemotions":
-        shares = (rows[list(GOEMOTIONS_KEPT)].gt(0) * pd.Series(GOEMOTIONS_KEPT)).max(axis=1)
-        shares = shares.where(shares > 0, NEUTRAL_KEPT)
-    kept = np.random.default_rng(0).random(len(rows)) < shares
-    rows[kept | (rows["split"] != "train")].to_csv(out / f"{name}.csv", index=False)
-    return out / f"{name}.csv"
+        return [emotion_tables.thinned(table, out)]
+    if name == "fer2013":
+        return [emotion_tables.stills(table.with_name("faces.parquet"), out)]
+    if name in DEGRADED_COPIES:
+        return [table, emotion_tables.degraded(table, out, DEGRADED_COPIES[name])]
+    return [table]
 
 
 def shrink(path: Path) -> None:
-    """The voice's projections are half of the file, and lose nothing in 16 bits."""
+    """The voice's projections are most of the file, and lose nothing in 16 bits."""
     weights = load_file(path)
     large = [name for name in weights if name.startswith("fusion.senses.voice")]
     with atomic(path) as scratch:
@@ -64,11 +63,10 @@ def main() -> None:
     logging.getLogger("emanata").setLevel(logging.INFO)
     out.mkdir(parents=True, exist_ok=True)
 
-    start = out / "mosei" if "mosei" in sets else None
-    if start and not (start / "model.json").exists():
-        train([data / "mosei" / "labels.csv"], start, TrainOptions())
-    tables = [thinned(name, data, out) for name in sets]
-    train(tables, out / "model", TrainOptions(start=start, voice_epochs=2, epochs=6))
+    options = OPTIONS
+    if DEGRADED_COPIES.keys() & sets:
+        options = replace(options, ordinary_speech=(emotion_tables.ordinary_speech(data / "recordings", out),))
+    train([table for name in sets for table in tables(name, data, out)], out / "model", options)
     shrink(out / "model" / "model.safetensors")
 
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from benchmarks.recording.acoustics import RATE, coloured, in_room, music, noise, telephone, with_background
 from benchmarks.recording.common import whole_audio
 from emanata.recording.speech.activity import speech_spans
 
-RATE = 16_000
 KINDS = ("call", "meeting", "drama", "monologue")
 SPLITS = ("train", "valid", "test")
 
@@ -129,58 +129,17 @@ def _record(tracks, setting, rng):
     if setting == "studio":
         return sum(tracks)
     if setting == "call":
-        mix = sum(_coloured(track, rng) * 10 ** (rng.uniform(-8, 0) / 20) for track in tracks)
-        return _telephone(_with(mix, _noise(len(mix), rng), rng.uniform(15, 35)))
+        mix = sum(coloured(track, rng) * 10 ** (rng.uniform(-8, 0) / 20) for track in tracks)
+        return telephone(with_background(mix, noise(len(mix), rng), rng.uniform(15, 35)))
     decay, (near, far) = (rng.uniform(0.2, 0.7), (12, -2)) if setting == "meeting" else (0.3, (20, 6))
     mix = 0
     for track in tracks:
         # People turn and lean, so each drifts between two paths to the microphone.
         direct = rng.uniform(far, near)
-        paths = [_in_room(_coloured(track, rng, 2), decay, direct + rng.normal(0, 2), rng) for _ in range(2)]
+        paths = [in_room(coloured(track, rng, 2), decay, direct + rng.normal(0, 2), rng) for _ in range(2)]
         drift = np.sin(np.arange(len(track)) / RATE / rng.uniform(2, 6) + rng.uniform(0, 6)) ** 2
         mix = mix + (paths[0] * drift + paths[1] * (1 - drift)) * 10 ** (rng.uniform(-10, 0) / 20)
     if setting == "drama":
         swell = np.sin(np.arange(len(mix)) / RATE / rng.uniform(4, 12) + rng.uniform(0, 6)).clip(0)
-        mix = _with(mix, _music(len(mix), rng) * (swell + 0.02), rng.uniform(6, 20))
-    return _with(mix, _noise(len(mix), rng), rng.uniform(12, 35))
-
-
-def _with(audio, background, decibels_under):
-    return audio + background * audio.std() / background.std() * 10 ** (-decibels_under / 20)
-
-
-def _coloured(audio, rng, decibels=4):
-    taps = scipy.signal.firwin2(65, np.linspace(0, 1, 9) ** 2, 10 ** (rng.normal(0, decibels, 9) / 20))
-    return scipy.signal.oaconvolve(audio, taps, "same")
-
-
-def _in_room(audio, decay, direct_decibels, rng):
-    time = np.arange(round(decay * RATE)) / RATE
-    response = scipy.signal.lfilter([1], [1, -0.5], rng.normal(size=len(time))) * 10 ** (-3 * time / decay)
-    response[:60] = 0
-    response *= 10 ** (-direct_decibels / 20) / np.linalg.norm(response)
-    response[0] = 1
-    return scipy.signal.oaconvolve(audio, response / np.linalg.norm(response))[: len(audio)]
-
-
-def _telephone(audio):
-    """300 to 3400 Hz, in eight bits of mu-law."""
-    band = scipy.signal.butter(4, (300, 3400), "bandpass", fs=RATE, output="sos")
-    narrow = scipy.signal.resample_poly(scipy.signal.sosfilt(band, audio), 1, 2)
-    steps = np.round(127 * np.log1p(255 * np.abs(narrow) / np.abs(narrow).max()) / np.log(256))
-    return scipy.signal.resample_poly(np.sign(narrow) * np.expm1(steps / 127 * np.log(256)), 2, 1)
-
-
-def _noise(length, rng):
-    return scipy.signal.lfilter([1], [1, -rng.uniform(0.5, 0.99)], rng.normal(size=length))
-
-
-def _music(length, rng):
-    """Struck chords, rich in harmonics."""
-    beat, root = round(rng.uniform(0.3, 1.2) * RATE), rng.uniform(90, 220)
-    time, chords = np.arange(beat) / RATE, []
-    for _ in range(8):
-        pitches = root * 2 ** (rng.choice([0, 3, 5, 7, 10, 12, 15, 19, 24], 3, replace=False) / 12)
-        partials = (np.sin(2 * np.pi * pitch * n * time) / n for pitch in pitches for n in range(1, 7))
-        chords.append(sum(partials) * np.exp(-2 * time) * np.minimum(time * 100, 1))
-    return np.concatenate([chords[n] for n in rng.integers(8, size=length // beat + 1)])[:length]
+        mix = with_background(mix, music(len(mix), rng) * (swell + 0.02), rng.uniform(6, 20))
+    return with_background(mix, noise(len(mix), rng), rng.uniform(12, 35))

@@ -36,9 +36,14 @@ def test_sentiment_is_scored_as_mosei_is():
 
 def test_mean_recall_counts_each_label_once_and_a_label_outside_the_table_is_wrong():
     labels = np.eye(8)[[0, 0, 0, 1]]
-    chances = np.eye(7)[[0, 0, 0, 3]]
-    figures = metrics.choice_figures(chances, labels, np.ones(4))
-    assert figures == {"accuracy": 0.75, "recall": 0.5, "recall.happy": 1.0, "recall.sad": 0.0}
+    figures = metrics.choice_figures(np.array([0, 0, 0, 3]), None, labels, np.ones(4))
+    assert figures == {
+        "accuracy": 0.75,
+        "top_f1": 0.75,
+        "recall": 0.5,
+        "recall.happy": 1.0,
+        "recall.sad": 0.0,
+    }
 
 
 def test_unknown_labels_are_not_absent_ones():

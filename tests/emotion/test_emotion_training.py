@@ -1,15 +1,17 @@
 import json
+import math
 from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
 from benchmarks.emotion_made_up import WORDS
+from emanata import checkpoint
 from emanata.cli import main
 from emanata.emotion.evaluation import ablations
 from emanata.emotion.evaluation.report import evaluate
 from emanata.emotion.model import EmotionModel
-from emanata.emotion.training import checkpoint, tuning
+from emanata.emotion.training import tuning
 from emanata.emotion.training.data import training_utterances
 from emanata.emotion.training.trainer import train
 from emanata.errors import InputError, ModelError
@@ -46,6 +48,7 @@ def test_a_killed_run_ends_with_the_same_weights(text_model, reviews, options, t
     monkeypatch.setattr(tuning, "label_loss", dying_loss)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(checkpoint, "SAVING_SHARE", math.inf)
         train([reviews], tmp_path, options)
     train([reviews], tmp_path, options)
     assert sum(steps) == 144 / tuning.BATCH + 1  # only the interrupted step is repeated

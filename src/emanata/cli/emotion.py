@@ -59,7 +59,14 @@ Cut = tuple[str, int, int] | None
 @flag("columns")
 @click.option("--from", "start", metavar="shipped|PATH", help="Train this model further.")
 @click.option("--without", multiple=True, type=click.Choice(PARTS), help="Leave a part out.")
-@click.option("--plain", is_flag=True, help="The paper's model: no adapters and no speaker adaptation.")
+@click.option("--plain", is_flag=True, help="The paper's model, with none of our additions.")
+@click.option(
+    "--ordinary-speech",
+    multiple=True,
+    type=PATH,
+    metavar="TABLE",
+    help="Unlabelled clips of ordinary talking, which the voice must not take for an emotion.",
+)
 @click.option(
     "--epochs", default=DEFAULTS.epochs, type=click.IntRange(1), help="Passes for the fusion network."
 )
@@ -92,6 +99,7 @@ def train_emotion(
     start: str | None,
     without: tuple[Part, ...],
     plain: bool,
+    ordinary_speech: tuple[Path, ...],
     epochs: int,
     text_epochs: int,
     voice_epochs: int,
@@ -105,6 +113,8 @@ def train_emotion(
     """Train an emotion model on clip tables. After an interruption, the same command carries on."""
     if plain and start == "shipped":
         raise click.UsageError("--plain cannot start from the shipped model, which has adapters")
+    if plain and ordinary_speech:
+        raise click.UsageError("--ordinary-speech is one of our additions, so --plain cannot use it")
 
     require_torch("training an emotion model")
     from emanata.emotion.training.trainer import train
@@ -121,6 +131,7 @@ def train_emotion(
         topic_counts=topics,
         seed=seed,
         cpu=cpu,
+        ordinary_speech=ordinary_speech,
     )
     model = train(tables, output, options.plain() if plain else options, columns)
     for number, words in enumerate(model.settings.topics, 1):

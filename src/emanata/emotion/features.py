@@ -63,6 +63,19 @@ class Features:
     def __len__(self) -> int:
         return len(self.topic)
 
+    def preceding(self) -> Tensor:
+        """(rows, 2): the row with words before each in its context, and its speaker's own; or -1."""
+        last: dict[Hashable, int] = {}
+        found = []
+        rows = zip(
+            self.groups.context.tolist(), self.groups.speaker.tolist(), self.has("text").tolist(), strict=True
+        )
+        for row, (context, speaker, has_words) in enumerate(rows):
+            found.append([last.get(context, -1), last.get((context, speaker), -1)])
+            if has_words:
+                last[context] = last[context, speaker] = row
+        return torch.tensor(found)
+
     def has(self, name: str) -> Tensor:
         return (
             self.columns[name].present if name in self.columns else torch.zeros(len(self), dtype=torch.bool)

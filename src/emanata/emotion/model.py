@@ -15,14 +15,15 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from emanata.emotion.confidence import confidence, evidence
 from emanata.emotion.encoders import extraction
 from emanata.emotion.encoders.text import TextEncoder
 from emanata.emotion.encoders.voice import VoiceEncoder
 from emanata.emotion.features import Column, Features, Groups, numbered
 from emanata.emotion.network.batches import Batches, scaled
 from emanata.emotion.network.fusion import Fusion
-from emanata.emotion.settings import SENTIMENT, ModelSettings, Part
-from emanata.emotion.topics import NO_TOPIC, Topics
+from emanata.emotion.settings import NEUTRAL, SENTIMENT, ModelSettings, Part
+from emanata.emotion.topics import NO_TOPIC, SHOWN_WORDS, Topics
 from emanata.emotion.utterances import Utterance
 from emanata.errors import ModelError
 from emanata.files import atomic, read_text, write_text
@@ -47,6 +48,11 @@ class Predictions:
     """Whether text, voice and face were."""
     contributions: np.ndarray
     """Their shares: how far the result moves without each one's term."""
+    top: np.ndarray
+    """The number of the likeliest label."""
+    evidence: np.ndarray
+    confidence: np.ndarray | None
+    """The chance that `top` is right, if the model was calibrated for it."""
 
 
 @dataclass
@@ -68,7 +74,7 @@ class EmotionModel:
         try:
             settings = ModelSettings.model_validate_json(read_text(folder / SETTINGS_FILE))
             weights = load_file(folder / WEIGHTS_FILE)
-            network = Fusion.of(settings)
+            network = Fusion(settings)
             network.load_state_dict(_under("fusion", weights))
             topics = Topics(settings.vocabulary, weights["topics"].numpy()) if settings.topics else None
         except (pydantic.ValidationError, SafetensorError, OSError, RuntimeError, KeyError) as error:
@@ -128,10 +134,18 @@ class EmotionModel:
             scores.append(outputs.scores.cpu())
             terms.append(outputs.terms[:, : len(MODALITIES)].cpu())
             used.append(torch.stack([inputs.present[name] for name in MODALITIES], dim=1).cpu())
-        return _predictions(torch.cat(scores), torch.cat(terms), torch.cat(used))
+        return _predictions(torch.cat(scores), torch.cat(terms), torch.cat(used), self.settings)
+
+    def topic_words(self, texts: Sequence[str]) -> list[list[str]]:
+        """The top words of each text's topic, or none where no topic fits it."""
+        if not self.topics:
+            return [[] for _ in texts]
+        return [
+            [] if topic == NO_TOPIC else self.settings.topics[topic][:SHOWN_WORDS] for topic in self.topics.fitting(texts)
+        ]
 
 
-def _predictions(scores: Tensor, terms: Tensor, used: Tensor) -> Predictions:
+def _predictions(scores: Tensor, terms: Tensor, used: Tensor, settings: ModelSettings) -> Predictions:
     def results(scores: Tensor) -> Tensor:
         return torch.cat(
             [scores[..., :SENTIMENT].sigmoid(), scores[..., SENTIMENT:].clamp(-3, 3) / 3], dim=-1
@@ -140,8 +154,18 @@ def _predictions(scores: Tensor, terms: Tensor, used: Tensor) -> Predictions:
     whole = results(scores)
     moved = ((whole[:, None] - results(scores[:, None] - terms)).abs().sum(dim=2) + 1e-6) * used
     shares = moved / moved.sum(dim=1, keepdim=True).clamp(min=1e-9)
+    logits = scores[:, :SENTIMENT].numpy()
+    if not settings.knows_neutral:  # then a line is neutral unless an emotion is likelier than not
+        logits = np.column_stack([logits[:, :NEUTRAL], np.zeros(len(logits))])
+    clues = evidence(logits, used.numpy())
     return Predictions(
-        whole[:, :SENTIMENT].numpy(), 3 * whole[:, SENTIMENT].numpy(), used.numpy(), shares.numpy()
+        whole[:, :SENTIMENT].numpy(),
+        3 * whole[:, SENTIMENT].numpy(),
+        used.numpy(),
+        shares.numpy(),
+        logits.argmax(axis=1),
+        clues,
+        confidence(clues, settings.confidence) if settings.confidence else None,
     )
 
 

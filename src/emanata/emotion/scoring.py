@@ -7,13 +7,10 @@ from pathlib import Path
 
 from emanata.emotion.model import WEIGHTS_FILE, EmotionModel, Predictions
 from emanata.emotion.settings import LABELS, Part
-from emanata.emotion.topics import NO_TOPIC
 from emanata.emotion.utterances import is_english, script_utterances
 from emanata.script import EMOTIONS, MODALITIES, Feeling, Script
 
 log = logging.getLogger(__name__)
-
-TOPIC_WORDS = 5
 
 
 def score(script: Script, folder: Path | None, without: Collection[Part]) -> None:
@@ -26,9 +23,9 @@ def score(script: Script, folder: Path | None, without: Collection[Part]) -> Non
         _warn_of_other_languages(script)
     features = model.features(utterances, left_out)
     predictions = model.predict(features, left_out)
-    for row, (utterance, topic) in enumerate(zip(utterances, features.topic.tolist(), strict=True)):
-        words = [] if topic == NO_TOPIC or "topic" in left_out else model.settings.topics[topic]
-        utterance.line.score(_feeling(predictions, row, words[:TOPIC_WORDS], model.settings.knows_neutral))
+    topics = model.topic_words(["" if left_out & {"text", "topic"} else each.text for each in utterances])
+    for row, (utterance, topic) in enumerate(zip(utterances, topics, strict=True)):
+        utterance.line.score(_feeling(predictions, row, topic))
 
 
 @functools.lru_cache(maxsize=1)
@@ -56,7 +53,7 @@ def _warn_of_other_languages(script: Script) -> None:
         )
 
 
-def _feeling(predictions: Predictions, row: int, topic: list[str], knows_neutral: bool) -> Feeling | None:
+def _feeling(predictions: Predictions, row: int, topic: list[str]) -> Feeling | None:
     shares = {
         name: round(float(predictions.contributions[row, column]), 3)
         for column, name in enumerate(MODALITIES)
@@ -67,7 +64,8 @@ def _feeling(predictions: Predictions, row: int, topic: list[str], knows_neutral
     chances = predictions.chances[row]
     return Feeling(
         emotions={name: round(float(chances[column]), 3) for column, name in enumerate(EMOTIONS)},
-        top=LABELS[chances.argmax()] if knows_neutral or chances.max() >= 0.5 else "neutral",
+        top=LABELS[predictions.top[row]],
+        confidence=None if predictions.confidence is None else round(float(predictions.confidence[row]), 3),
         sentiment=round(float(predictions.sentiment[row]), 3),
         used=list(shares),
         contributions=shares,

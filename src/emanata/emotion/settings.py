@@ -15,6 +15,8 @@ Label = Emotion | Literal["neutral"]
 LABELS: tuple[Label, ...] = (*EMOTIONS, "neutral")
 # Labels and outputs are rows of numbers: the six emotions, neutral, then sentiment.
 NEUTRAL, SENTIMENT, OUTPUTS = 6, 7, 8
+# An emotion's label is its intensity. Below `CLEAR` it is faint, and 0 says only that it is not clear.
+CLEAR, NO_TRACE = 1.0, -1.0
 
 
 class EncoderSettings(BaseModel):
@@ -45,7 +47,8 @@ class ModelSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
     format: Literal["emanata.emotion"] = "emanata.emotion"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    """A model of version 1 has no `history` and no `confidence`."""
     text: EncoderSettings = EncoderSettings(name="FacebookAI/roberta-base", frozen=5, tuned=6)
     voice: EncoderSettings = EncoderSettings(name="openai/whisper-small", frozen=8, tuned=4, every_layer=True)
     signals: JsonValue = None
@@ -56,6 +59,12 @@ class ModelSettings(BaseModel):
     """Whether any training row was neutral. If none was, a line with no likely emotion is called so."""
     doubts_face: bool = False
     """Whether an unfamiliar voice also lowers the weight of the face. Training sets it."""
+    paper: bool = False
+    """Whether it is the paper's design, without our additions."""
+    history: bool = False
+    """Whether the context includes the preceding turns."""
+    confidence: list[float] = []
+    """The weights that `confidence.py` fitted. Without them, a feeling has no confidence."""
     sizes: dict[str, int] = {}
     """The length of each input vector."""
     vocabulary: list[str] = []
@@ -82,7 +91,11 @@ class TrainOptions:
     topic_counts: tuple[int, ...] = (2, 3, 5, 8)
     seed: int = 0
     cpu: bool = False
+    paper: bool = False
+    """Fit the fusion network as the paper does. `plain` sets this and the rest of the paper's design."""
+    ordinary_speech: tuple[Path, ...] = ()
+    """Clip tables of ordinary talking, with no labels, which the voice must not take for an emotion."""
 
     def plain(self) -> "TrainOptions":
         """These options for the paper's own model."""
-        return replace(self, text_epochs=0, voice_epochs=0, without=(*self.without, "speaker"))
+        return replace(self, text_epochs=0, voice_epochs=0, paper=True, without=(*self.without, "speaker"))

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
@@ -22,6 +22,8 @@ COARSE = re.compile(
     r"fuck|shit|bitch|cunt|nigg|fag|retard|whore|slut|^(ass|asshole|crap|damn|dick|piss\w*|wtf)$"
 )
 MOST_WORDS, MOST_DOCUMENTS, TOP_WORDS = 3000, 3000, 10
+SHOWN_WORDS = 5
+PARTICULAR_SHARE, LEAST_PARTICULAR = 0.6, 2  # a word is a topic's own if so much of its use is there
 NO_TOPIC = -1
 
 
@@ -36,6 +38,15 @@ class Topics:
         counts = CountVectorizer(token_pattern=WORD, vocabulary=self.vocabulary).transform(texts)
         return np.where(counts.getnnz(axis=1) > 0, (counts @ self.log_chances.T).argmax(axis=1), NO_TOPIC)
 
+    def fitting(self, texts: Sequence[str]) -> np.ndarray:
+        """As `assign`, but `NO_TOPIC` unless the text has words that are plainly the topic's own."""
+        counts = CountVectorizer(token_pattern=WORD, vocabulary=self.vocabulary, binary=True).transform(texts)
+        particular = special.softmax(self.log_chances, axis=0) >= PARTICULAR_SHARE
+        listed = np.array([np.isin(self.vocabulary, words[:SHOWN_WORDS]) for words in self.top_words()])
+        topic, rows = self.assign(texts), np.arange(len(texts))
+        fits = ((counts @ particular.T) >= LEAST_PARTICULAR) & ((counts @ (listed & particular).T) > 0)
+        return np.where(fits[rows, topic], topic, NO_TOPIC)
+
     def top_words(self) -> list[list[str]]:
         """Words that are both common in a topic and particular to it."""
         relevance = self.log_chances - 0.5 * np.log(np.exp(self.log_chances).mean(axis=0))
@@ -45,14 +56,14 @@ class Topics:
 
 def fit_topics(utterances: Sequence[Utterance], counts: Sequence[int], seed: int) -> Topics | None:
     """`None` where the training text is too scant to have topics."""
-    generator = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     stop_words = sorted(ENGLISH_STOP_WORDS | FILLERS)
     vectorizer = CountVectorizer(token_pattern=WORD, stop_words=stop_words, min_df=2, max_features=MOST_WORDS)
     try:
-        train = vectorizer.fit_transform(_documents(utterances, "train", generator))
+        train = vectorizer.fit_transform(_documents(utterances, "train", rng))
     except ValueError:  # no word occurs twice
         return None
-    valid = vectorizer.transform(_documents(utterances, "valid", generator))
+    valid = vectorizer.transform(_documents(utterances, "valid", rng))
     models = [LatentDirichletAllocation(count, max_iter=12, random_state=seed).fit(train) for count in counts]
     scores = [_completion_score(model, valid, seed) for model in models]
     for count, score in zip(counts, scores, strict=True):
@@ -61,14 +72,14 @@ def fit_topics(utterances: Sequence[Utterance], counts: Sequence[int], seed: int
     return Topics(vectorizer.get_feature_names_out().tolist(), np.log(chances).astype(np.float32))
 
 
-def _documents(utterances: Sequence[Utterance], split: str, generator: np.random.Generator) -> list[str]:
+def _documents(utterances: Sequence[Utterance], split: str, rng: np.random.Generator) -> list[str]:
     """A video's lines make one document, since one line is too short to show which words go together."""
     videos: dict[Hashable, list[str]] = defaultdict(list)
     for utterance in utterances:
         if utterance.split == split:
             videos[utterance.context].append(utterance.text)
-    documents = sorted({" ".join(texts) for texts in videos.values()} | {""})
-    return [documents[index] for index in generator.permutation(len(documents))[:MOST_DOCUMENTS]]
+    longest = sorted(sorted({" ".join(texts) for texts in videos.values()} | {""}), key=len)[-MOST_DOCUMENTS:]
+    return [longest[index] for index in rng.permutation(len(longest))]
 
 
 def _completion_score(model: LatentDirichletAllocation, documents: sparse.csr_matrix, seed: int) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from emanata.emotion.settings import LABELS, NEUTRAL, OUTPUTS, SENTIMENT
+from emanata.emotion.settings import CLEAR, LABELS, NEUTRAL, NO_TRACE, OUTPUTS, SENTIMENT
 from emanata.recording.table import Row, table_script
 from emanata.script import EMOTIONS, Line, Scene, Script
 
@@ -24,6 +24,8 @@ class Utterance:
     table: str = ""
     split: str | None = None
     columns: dict[str, str] = field(default_factory=dict)
+    ordinary: bool = False
+    """Whether it is an unlabelled sample of ordinary talking."""
 
 
 def script_utterances(script: Script) -> list[Utterance]:
@@ -36,18 +38,19 @@ def script_utterances(script: Script) -> list[Utterance]:
     ]
 
 
-def table_utterances(path: Path, rows: list[Row]) -> list[Utterance]:
+def table_utterances(path: Path, rows: list[Row], transcribe: bool = True) -> list[Utterance]:
     """A clip table's rows with their labels. They take the same road through a script as in `feel`."""
     by_number = {row.number: row for row in rows}
+    graded = any(intensity > CLEAR for row in rows for intensity in row.emotions.values())
     labelled = []
-    for utterance in script_utterances(table_script(path, rows)):
+    for utterance in script_utterances(table_script(path, rows, transcribe=transcribe)):
         row = by_number[int(utterance.line.id)]
         labelled.append(
             replace(
                 utterance,
                 speaker=utterance.speaker and (path, utterance.speaker),
                 context=(path, utterance.context),
-                labels=row_labels(row),
+                labels=row_labels(row, graded),
                 table=str(path),
                 split=row.split,
                 columns={"speaker": row.speaker or "", "video": row.video or ""} | row.extra,
@@ -61,13 +64,15 @@ def table_name(path: Path) -> str:
     return path.resolve().parent.name if path.stem == "labels" else path.stem
 
 
-def row_labels(row: Row) -> np.ndarray:
+def row_labels(row: Row, graded: bool = False) -> np.ndarray:
+    """A `graded` table gives intensities, as MOSEI does. Its rows with only faint emotions are neutral."""
     labels = np.full(OUTPUTS, np.nan)
     if row.emotion:
         labels[:NEUTRAL] = [label == row.emotion for label in LABELS[:NEUTRAL]]
     for emotion, intensity in row.emotions.items():
-        labels[EMOTIONS.index(emotion)] = max(intensity, 0)
-    if (labels[:NEUTRAL] > 0).any():
+        present, absent = (intensity, NO_TRACE) if graded else (CLEAR, 0)
+        labels[EMOTIONS.index(emotion)] = present if intensity > 0 else absent
+    if (labels[:NEUTRAL] >= CLEAR).any():
         labels[NEUTRAL] = 0
     elif not np.isnan(labels[:NEUTRAL]).any():
         labels[NEUTRAL] = 1

@@ -8,22 +8,20 @@ result never depends on what the cache holds.
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
-import transformers
 from peft import LoraConfig, inject_adapter_in_model
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from emanata import cache
 from emanata.emotion.settings import EncoderSettings
-from emanata.pretrained import hub_model
 from emanata.pretrained.devices import has_bfloat16
-from emanata.pretrained.loading import loading, quieten_transformers
+from emanata.pretrained.loading import loading, pretrained_config
 
 BATCH_STATES = 768  # enough to keep a CPU's matrix units busy, little enough to stay in its cache
+WANTED = "a model that can serve as this encoder"
 STATES, VECTORS = "emotion-states", "emotion-vectors"
 
 
@@ -36,13 +34,11 @@ class Encoder(ABC):
     def __init__(self, settings: EncoderSettings, adapters: dict[str, Tensor], device: torch.device) -> None:
         self.settings, self.device = settings, device
         self.bfloat16 = has_bfloat16(device)
-        quieten_transformers()
-        with loading(settings.name, "a model that can serve as this encoder"):
-            folder = hub_model(settings.name)
-            layers = transformers.AutoConfig.from_pretrained(folder).num_hidden_layers
+        with loading(settings.name, WANTED):
+            layers = pretrained_config(settings.name, WANTED).num_hidden_layers
             if settings.frozen + settings.tuned > layers:  # the rest would be made up at random
                 raise ValueError(f"it has only {layers} layers")
-            self._load(folder)
+            self._load()
         self.network.requires_grad_(False)
         linear = [name for name, module in self.upper.named_modules() if isinstance(module, nn.Linear)]
         config = LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=linear)
@@ -55,7 +51,7 @@ class Encoder(ABC):
                     module.bfloat16()
 
     @abstractmethod
-    def _load(self, folder: Path) -> None:
+    def _load(self) -> None:
         """Set `network`, and `upper` to the layers of it that are tuned."""
 
     @abstractmethod

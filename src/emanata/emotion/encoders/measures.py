@@ -25,7 +25,7 @@ def voice_levels(prosody: Prosody) -> np.ndarray:
 
 
 def voice_style(prosody: Prosody) -> np.ndarray:
-    """The style code's like for a voice: the deviations of pitch, of energy, and of their rates."""
+    """How much a voice moves: the standard deviations of pitch, of energy, and of their rates of change."""
     series = [_semitones(prosody), prosody.energy]
     series += [np.diff(values) * PROSODY_RATE for values in series]
     known = [values[~np.isnan(values)] for values in series]

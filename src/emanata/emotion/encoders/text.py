@@ -1,25 +1,24 @@
 """The text encoder: any model of the BERT family."""
 
-from pathlib import Path
-
 import numpy as np
 import torch
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 
 from emanata import cache
-from emanata.emotion.encoders.base import Encoder, masked_mean
+from emanata.emotion.encoders.base import WANTED, Encoder, masked_mean
+from emanata.pretrained.loading import pretrained
 from emanata.script.text import ordinary_case
 
 MAX_TOKENS = 256
 
 
 class TextEncoder(Encoder):
-    def _load(self, folder: Path) -> None:
-        frozen = self.settings.frozen
-        self.tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
-        self.network = model = AutoModel.from_pretrained(
-            folder, num_hidden_layers=frozen + self.settings.tuned, dtype=torch.float32
+    def _load(self) -> None:
+        name, frozen = self.settings.name, self.settings.frozen
+        self.tokenizer = pretrained(AutoTokenizer, name, WANTED, split_special_tokens=True)
+        self.network = model = pretrained(
+            AutoModel, name, WANTED, num_hidden_layers=frozen + self.settings.tuned
         )
         self.embeddings, self.lower = model.embeddings, model.encoder.layer[:frozen]
         self.upper = model.encoder.layer[frozen:]

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,7 +10,8 @@ from torch.nn import functional
 from transformers import WhisperFeatureExtractor, WhisperModel
 
 from emanata import cache
-from emanata.emotion.encoders.base import Encoder, masked_mean
+from emanata.emotion.encoders.base import WANTED, Encoder, masked_mean
+from emanata.pretrained.loading import pretrained
 from emanata.recording.signals import SAMPLE_RATE
 
 LONGEST = 4 * SAMPLE_RATE  # about the longest acted clip, so that long lines look like the training data
@@ -21,12 +21,11 @@ SAMPLES_PER_STATE = 320
 
 
 class VoiceEncoder(Encoder):
-    def _load(self, folder: Path) -> None:
-        frozen = self.settings.frozen
-        self.spectrogram = WhisperFeatureExtractor.from_pretrained(folder)
-        self.network = self.whisper = WhisperModel.from_pretrained(
-            folder, encoder_layers=frozen + self.settings.tuned, decoder_layers=0, dtype=torch.float32
-        ).encoder
+    def _load(self) -> None:
+        name, frozen = self.settings.name, self.settings.frozen
+        self.spectrogram = pretrained(WhisperFeatureExtractor, name, WANTED)
+        layers = {"encoder_layers": frozen + self.settings.tuned, "decoder_layers": 0}
+        self.network = self.whisper = pretrained(WhisperModel, name, WANTED, **layers).encoder
         self.upper = self.whisper.layers[frozen:]
 
     def pieces(self, audio: np.ndarray) -> list[np.ndarray]:

@@ -53,15 +53,16 @@ def ablate(
     tests = [_test_sample(model, *pair) for pair in columns_by_table(tables, columns).items()]
     utterances = training_utterances(tables, seed, columns)
     train, valid = labelled_splits(utterances, model.features(utterances))
-    available = _available(train.features)
+    available = _available(train.features) - ({"speaker"} if model.settings.paper else set())
     distinct = len(set(map(table_name, tables))) == len(tables)
     results = []
     for name, parts in ABLATIONS.items():
         scores = {}
         if not parts or available & set(parts):
             log.info("Fitting the model: %s", name)
-            settings = model.settings.model_copy(update={"without": list(parts)})
-            variant = EmotionModel(settings, Fusion({}, 0), model.topics)
+            without = [*parts, *(["speaker"] if model.settings.paper else [])]
+            settings = model.settings.model_copy(update={"without": without, "sizes": {}, "confidence": []})
+            variant = EmotionModel(settings, Fusion(settings), model.topics)
             fit(variant, train, valid, epochs, Run(Accelerator(), seed))
             chances = variant.predict(valid.features).chances
             for number, (table, test) in enumerate(zip(tables, tests, strict=True)):

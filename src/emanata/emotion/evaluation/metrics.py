@@ -1,11 +1,12 @@
 """The figures, from arrays with a row per utterance. Each takes row weights, which is how it is resampled."""
 
 import numpy as np
+from scipy import special
 
-from emanata.emotion.settings import LABELS, NEUTRAL, SENTIMENT, Thresholds
+from emanata.emotion.settings import CLEAR, LABELS, NEUTRAL, SENTIMENT, Thresholds
 from emanata.script import EMOTIONS
 
-CANDIDATES = np.linspace(0.02, 0.98, 49)
+CANDIDATES = special.expit(np.linspace(-6, 4, 81))  # a faint, rare emotion has a very low score
 BINS = 10
 
 Figures = dict[str, float]
@@ -32,7 +33,7 @@ def sentiment_figures(predicted: np.ndarray, true: np.ndarray, weights: np.ndarr
 def presence_figures(
     chances: np.ndarray, labels: np.ndarray, weights: np.ndarray, cuts: Thresholds
 ) -> Figures:
-    """Per emotion that occurs, as `figure.emotion`, and their means."""
+    """Per emotion that occurs, however faintly, as `figure.emotion`, and their means."""
     found: dict[str, Figures] = {}
     for column, emotion in enumerate(EMOTIONS):
         known = ~np.isnan(labels[:, column])
@@ -43,7 +44,7 @@ def presence_figures(
                 "positive_f1": positive_f1(chance >= cuts.positive[column], true, own),
                 "positive_recall": _mean(chance >= cuts.positive[column], own * true),
                 "auc": auc(chance, true, own),
-                "calibration_error": calibration_error(chance, true, own),
+                "calibration_error": calibration_error(chance, labels[known, column] >= CLEAR, own),
             }
     figures = {}
     for name in next(iter(found.values()), {}):
@@ -52,18 +53,35 @@ def presence_figures(
     return figures
 
 
-def choice_figures(chances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Figures:
-    """For tables with one label a row. The choice is `top`: among all seven, whichever the table has."""
-    known = ~np.isnan(labels[:, :SENTIMENT]).any(axis=1)
-    present = labels[known, :SENTIMENT] > 0
-    if not known.any() or (present.sum(axis=1) != 1).any():
+def choice_figures(
+    top: np.ndarray, confidence: np.ndarray | None, labels: np.ndarray, weights: np.ndarray
+) -> Figures:
+    """Of `top`, which is chosen among all seven. Recall and F1 need a table with one label a row."""
+    known, right = judged(top, labels)
+    if not known.any():
         return {}
-    true, weights = present.argmax(axis=1), weights[known]
-    right = chances[known].argmax(axis=1) == true
+    top, weights, clear = top[known], weights[known], labels[known, :SENTIMENT] >= CLEAR
+    figures = {"accuracy": _mean(right, weights)}
+    if confidence is not None:
+        figures["confidence_error"] = calibration_error(confidence[known], right, weights)
+    if (clear.sum(axis=1) != 1).any():
+        return figures
+    true = clear.argmax(axis=1)
+    f1 = np.array([positive_f1(top == label, true == label, weights) for label in range(SENTIMENT)])
     recalls = {
         f"recall.{LABELS[label]}": _mean(right, weights * (true == label)) for label in np.unique(true)
     }
-    return {"accuracy": _mean(right, weights), "recall": _mean_of_known(list(recalls.values())), **recalls}
+    return (
+        figures
+        | {"top_f1": _mean(f1[true], weights), "recall": _mean_of_known([*recalls.values()])}
+        | recalls
+    )
+
+
+def judged(top: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows have every label known, and for those, whether `top` is among the clear ones."""
+    known = ~np.isnan(labels[:, :SENTIMENT]).any(axis=1)
+    return known, labels[known, top[known]] >= CLEAR
 
 
 def positive_f1(said: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
@@ -101,7 +119,7 @@ def best_thresholds(chances: np.ndarray, labels: np.ndarray) -> Thresholds:
                 scores = [figure(chance >= cut, true, np.ones(len(true))) for cut in CANDIDATES]
                 # Judged with its neighbours, since the single best threshold is mostly luck.
                 smooth = np.convolve(np.pad(scores, 1, mode="edge"), [1, 2, 1], mode="valid")
-                chosen[column] = round(float(CANDIDATES[smooth.argmax()]), 2)
+                chosen[column] = round(float(CANDIDATES[smooth.argmax()]), 4)
     return best
 
 

@@ -12,7 +12,7 @@ from emanata.emotion.evaluation import metrics
 from emanata.emotion.evaluation.metrics import Figures
 from emanata.emotion.features import Features, numbered
 from emanata.emotion.model import EmotionModel, Predictions
-from emanata.emotion.settings import NEUTRAL, SENTIMENT, Part, Thresholds
+from emanata.emotion.settings import CLEAR, NEUTRAL, SENTIMENT, Part, Thresholds
 from emanata.emotion.utterances import Utterance, is_labelled, label_rows, table_name, table_utterances
 from emanata.errors import InputError
 from emanata.recording.table import Columns, Row, load_table
@@ -62,7 +62,7 @@ class Sample:
 
     @classmethod
     def of(cls, model: EmotionModel, table: Path, rows: list[Row], without: Collection[Part]) -> "Sample":
-        utterances = table_utterances(table, rows)
+        utterances = table_utterances(table, rows, transcribe="text" not in without)
         return cls(utterances, model.features(utterances, without), label_rows(utterances))
 
 
@@ -128,7 +128,7 @@ def figures(
     weights = np.ones(len(labels)) if weights is None else weights.astype(float)
     found = (
         metrics.sentiment_figures(predictions.sentiment, labels[:, SENTIMENT], weights)
-        | metrics.choice_figures(predictions.chances, labels, weights)
+        | metrics.choice_figures(predictions.top, predictions.confidence, labels, weights)
         | metrics.presence_figures(predictions.chances, labels, weights, thresholds)
     )
     return {name: value for name, value in found.items() if not np.isnan(value)}
@@ -158,10 +158,16 @@ def _with_intervals(
 def _constant(like: Predictions, reference: np.ndarray) -> Predictions:
     """Each label's share of the reference rows, and their median sentiment."""
     intensities, sentiment = reference[:, :SENTIMENT], reference[:, SENTIMENT]
-    shares = (intensities > 0).sum(axis=0) / np.maximum((~np.isnan(intensities)).sum(axis=0), 1)
+    shares = (intensities >= CLEAR).sum(axis=0) / np.maximum((~np.isnan(intensities)).sum(axis=0), 1)
     median = 0.0 if np.isnan(sentiment).all() else np.nanmedian(sentiment)
     count = len(like.sentiment)
-    return replace(like, chances=np.tile(shares, (count, 1)), sentiment=np.full(count, median))
+    return replace(
+        like,
+        chances=np.tile(shares, (count, 1)),
+        sentiment=np.full(count, median),
+        top=np.full(count, shares.argmax()),
+        confidence=np.full(count, shares.max()),
+    )
 
 
 def _units(utterances: list[Utterance]) -> tuple[str, np.ndarray]:
@@ -186,10 +192,11 @@ def _speaker_figures(model: EmotionModel, sample: Sample, without: Collection[Pa
     result = {}
     for name, speaker in known.items():
         regrouped = replace(features, groups=replace(features.groups, speaker=speaker))
+        predicted = model.predict(regrouped, without)
         result[name] = metrics.choice_figures(
-            model.predict(regrouped, without).chances, labels, np.ones(len(labels))
+            predicted.top, predicted.confidence, labels, np.ones(len(labels))
         )
-    return {name: own for name, own in result.items() if own}
+    return {name: own for name, own in result.items() if "recall" in own}
 
 
 def _groups(utterances: list[Utterance], column: str) -> dict[str, np.ndarray]:

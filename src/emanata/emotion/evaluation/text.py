@@ -7,7 +7,7 @@ from emanata.emotion.evaluation.metrics import Figures
 from emanata.emotion.evaluation.report import Report
 from emanata.emotion.settings import LABELS
 from emanata.script import EMOTIONS
-from emanata.script.text import printable
+from emanata.script.text import format_table, printable
 
 TITLES = {
     "acc2": "Acc-2",
@@ -17,14 +17,26 @@ TITLES = {
     "correlation": "Correlation",
     "accuracy": "Accuracy",
     "recall": "Mean recall",
+    "top_f1": "Weighted F1 of top",
+    "confidence_error": "Calibration error of confidence",
     "weighted_f1": "Weighted F1",
     "positive_f1": "Positive F1",
     "positive_recall": "Positive recall",
     "auc": "AUC",
     "calibration_error": "Calibration error",
 }
-NOT_PERCENT = ("mae", "correlation", "auc", "calibration_error")
-BRIEF = ("acc2_nonzero", "acc7", "mae", "correlation", "recall", "weighted_f1", "positive_f1", "auc")
+NOT_PERCENT = ("mae", "correlation", "auc", "calibration_error", "confidence_error")
+BRIEF = (
+    "acc2_nonzero",
+    "acc7",
+    "mae",
+    "correlation",
+    "recall",
+    "top_f1",
+    "weighted_f1",
+    "positive_f1",
+    "auc",
+)
 
 
 def report_text(report: Report) -> str:
@@ -40,7 +52,7 @@ def report_text(report: Report) -> str:
             overall.append(
                 [TITLES[name], _number(name, figure.value), interval, _number(name, figure.constant)]
             )
-    recalls = ["recall", *(f"recall.{label}" for label in LABELS)]
+    recalls = ["recall", *(f"recall.{label}" for label in LABELS), "confidence_error"]
     blocks = [
         heading,
         _aligned(overall),
@@ -90,10 +102,5 @@ def _number(name: str, value: float | None) -> str:
 
 
 def _aligned(rows: list[list[str]]) -> str:
-    """Empty if there is only the header."""
-    rows = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    ]
-    return "\n".join(lines) if len(lines) > 1 else ""
+    """The first row is the header. Empty if there is no other."""
+    return format_table(rows[1:], rows[0], "plain", numbers=True) if rows[1:] else ""

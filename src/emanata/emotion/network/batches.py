@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from emanata.emotion.features import Column, Features, Groups
-from emanata.emotion.network.fusion import SENSES, STYLES, Fusion, Inputs
+from emanata.emotion.network.fusion import HISTORY, SENSES, STYLES, Fusion, Inputs
 from emanata.emotion.network.speaker import variety
 from emanata.emotion.settings import OUTPUTS, SENTIMENT, Part
 from emanata.emotion.topics import NO_TOPIC
@@ -43,6 +43,7 @@ class Batches:
         self.variety = {sense: variety(logits, features.has(sense), speakers) for sense in self.senses}
         has_context = "text" in columns and "context" not in without
         self.context = columns["text"].group_means(groups.context) if has_context else None
+        self.preceding = features.preceding() if has_context and network.history else None
 
     def inputs(self, words: Tensor, delivery: Tensor, hidden: Tensor | None = None) -> Inputs:
         """The words of some rows with the voice and face of others; outside training, the same rows.
@@ -67,6 +68,9 @@ class Batches:
             # Drawn towards the average video when there are few lines to go by.
             vectors["context"] = means.take(words) * (1 - 1 / counts[words].clamp(min=1))[:, None]
             present["context"] = (counts[words] > 1) & shown["text"]
+        if self.preceding is not None:
+            for name, rows in zip(HISTORY, self.preceding[words].T, strict=True):
+                vectors[name], present[name] = columns["text"].take(rows), (rows >= 0) & present["context"]
         topic = torch.where(
             shown["text"] & ("topic" not in self.without), self.features.topic[words], NO_TOPIC
         )

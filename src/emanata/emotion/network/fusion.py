@@ -4,9 +4,8 @@ As the heads are linear, a score is a sum of one term per source. So a voice can
 a missing modality is a missing term, and each term's share of a result can be read off.
 """
 
-from collections.abc import Mapping
+import math
 from dataclasses import dataclass
-from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -14,12 +13,14 @@ from torch import Tensor, nn
 from emanata.emotion.network.familiarity import Familiarity
 from emanata.emotion.network.layers import WIDTH, Calibration, Content, Projection, Scaler
 from emanata.emotion.network.speaker import Gate, Sense
-from emanata.emotion.settings import OUTPUTS, ModelSettings
+from emanata.emotion.settings import OUTPUTS, SENTIMENT, ModelSettings
 
 SOURCES = ("text", "voice", "face", "content", "context")
 SENSES = {"voice": ("voice", "levels"), "face": ("face",)}  # what is compared with the speaker's mean
+HISTORY = ("last turn", "own last turn")
 STYLES = ("face_style", "voice_style")
 NOISE = {"text": 0.7, "voice": 0.8, "face": 0.7}
+UNDECIDED = [-math.log(SENTIMENT - 1)] * SENTIMENT + [0.0]  # the scores at which all seven are equally likely
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Inputs:
     """A batch. What a row lacks is zero, and what no row has may be left out of the mappings."""
 
     vectors: dict[str, Tensor]
-    """By modality, and the context."""
+    """By modality, the context, and the turns of `HISTORY`."""
     present: dict[str, Tensor]
     departures: dict[str, Tensor]
     """By sense: the difference from the speaker's mean."""
@@ -47,32 +48,33 @@ class Outputs:
 
 
 class Fusion(nn.Module):
-    def __init__(
-        self, sizes: Mapping[str, int], topics: int, voice_layers: int = 2, doubts_face: bool = False
-    ) -> None:
-        """A voice vector is the mean and the deviation of each of `voice_layers`."""
+    def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        self.sizes = dict(sizes)
-        self.doubted = tuple(SENSES) if doubts_face else ("voice",)
+        self.sizes = sizes = dict(settings.sizes)
+        self.doubted = tuple(SENSES) if settings.doubts_face else ("voice",)
+        self.tempered = settings.version > 1
+        noise = dict.fromkeys(NOISE, 0.0) if settings.paper else NOISE
         self.scalers = nn.ModuleDict({name: Scaler(size) for name, size in sizes.items()})
-        self.text = Projection(sizes["text"], NOISE["text"]) if "text" in sizes else None
+        self.text = Projection(sizes["text"], noise["text"]) if "text" in sizes else None
+        self.history = nn.Linear(len(HISTORY) * WIDTH, WIDTH, bias=False) if settings.history else None
+        if self.history:
+            nn.init.zeros_(self.history.weight)  # a model that had none goes on from where it was
         self.senses = nn.ModuleDict(
             {
-                sense: Sense(sizes[sense], sum(sizes[name] for name in compared), NOISE[sense])
+                sense: Sense(sizes[sense], sum(sizes[name] for name in compared), noise[sense])
                 for sense, compared in SENSES.items()
                 if sense in sizes
             }
         )
-        self.content = Content(topics, sum(sizes.get(name, 0) for name in STYLES))
+        self.content = Content(len(settings.topics), sum(sizes.get(name, 0) for name in STYLES))
         self.dropout = nn.Dropout(0.2)
         self.heads = nn.Linear(len(SOURCES) * WIDTH, OUTPUTS)
         self.gate = Gate()
-        self.familiarity = Familiarity(sizes["voice"] // (2 * voice_layers)) if "voice" in sizes else None
+        self.familiarity = None
+        if "voice" in sizes and not settings.paper:
+            # A voice vector is the mean and the deviation of each pooled layer.
+            self.familiarity = Familiarity(sizes["voice"] // (2 * settings.voice.pooled_layers))
         self.calibration = Calibration(len(SOURCES))
-
-    @classmethod
-    def of(cls, settings: ModelSettings) -> Self:
-        return cls(settings.sizes, len(settings.topics), settings.voice.pooled_layers, settings.doubts_face)
 
     def forward(self, inputs: Inputs, trust: Tensor | None = None) -> Outputs:
         """`trust` in each row's speaker mean overrides the gate's."""
@@ -82,7 +84,21 @@ class Fusion(nn.Module):
         terms, bias = self.calibration(
             terms, self.heads.bias, inputs.present["voice"], inputs.present["face"]
         )
+        if self.familiarity and "voice" in inputs.vectors and not self.training:
+            terms, bias = self._doubted(
+                terms, bias, self.familiarity(inputs.vectors["voice"]), inputs.present
+            )
         return Outputs(embeddings, terms, terms.sum(dim=1) + bias)
+
+    def _doubted(
+        self, terms: Tensor, bias: Tensor, familiarity: Tensor, present: dict[str, Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        """An unfamiliar voice gives way to the words. Without words, the answer stays but is less sure."""
+        weight = torch.where(present["voice"], familiarity, 1)[:, None]
+        wordless = (~present["text"] & self.tempered)[:, None]
+        doubted = torch.tensor([source in self.doubted for source in SOURCES], device=terms.device)
+        terms = terms * torch.where(doubted | wordless, weight, 1)[..., None]
+        return terms, torch.where(wordless, torch.lerp(bias.new_tensor(UNDECIDED), bias, weight), bias)
 
     def fitted_on_valid(self) -> list[nn.Parameter]:
         return [*self.gate.parameters(), *self.calibration.parameters()]
@@ -104,10 +120,10 @@ class Fusion(nn.Module):
                 found[name] = self.senses[name](values, inputs.departures[name], present, own_trust)
             elif self.text:
                 found[name] = self.text(values, present)
-        if self.familiarity and "voice" in inputs.vectors and not self.training:
-            weight = torch.where(inputs.present["voice"], self.familiarity(inputs.vectors["voice"]), 1)
-            found |= {sense: found[sense] * weight[:, None] for sense in self.doubted}
         found["content"] = self.content(
             inputs.topic, inputs.style, found["context"], inputs.present["context"]
         )
+        turns = [found.pop(name, nothing) for name in HISTORY]
+        if self.history:
+            found["context"] = found["context"] + self.history(torch.cat(turns, dim=1))
         return torch.stack(list(found.values()), dim=1)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from emanata.emotion.features import Features, numbered
+from emanata.emotion.settings import OUTPUTS
 from emanata.emotion.training.sampling import Labelled
 from emanata.emotion.utterances import Utterance, is_labelled, label_rows, table_utterances
 from emanata.errors import InputError
@@ -28,10 +29,23 @@ def training_utterances(tables: Sequence[Path], seed: int, columns: Columns | No
     return [utterance for table, own in rows.items() for utterance in table_utterances(table, own)]
 
 
+def ordinary_utterances(tables: Sequence[Path]) -> list[Utterance]:
+    """The voices of these tables, but for `test`. Their words and labels play no part."""
+    utterances = []
+    for table in tables:
+        rows = [row for row in load_table(table) if row.file and row.split != "test"]
+        if not rows:
+            raise InputError(table, "has no recordings to take ordinary speech from")
+        utterances += table_utterances(table, rows, transcribe=False)
+    unknown = np.full(OUTPUTS, np.nan)
+    return [replace(each, text="", labels=unknown, split="train", ordinary=True) for each in utterances]
+
+
 def labelled_splits(utterances: Sequence[Utterance], features: Features) -> tuple[Labelled, Labelled]:
     """`train` and `valid`, less the rows that have no input at all."""
     labels = torch.from_numpy(label_rows(utterances))
-    data = Labelled(features, labels, numbered(each.table for each in utterances))
+    ordinary = torch.tensor([each.ordinary for each in utterances])
+    data = Labelled(features, labels, numbered(each.table for each in utterances), ordinary)
     usable = features.has("text") | features.has("voice") | features.has("face")
     splits = []
     for name in ("train", "valid"):

@@ -1,25 +1,28 @@
 """Stage two: fit the fusion network on `train`, then its calibration and thresholds on `valid`."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from emanata.emotion.evaluation.metrics import best_thresholds
+from emanata.emotion.confidence import fit_confidence
+from emanata.emotion.evaluation.metrics import best_thresholds, judged
 from emanata.emotion.model import EmotionModel
 from emanata.emotion.network.batches import Batches, scaled
 from emanata.emotion.network.fusion import SENSES, SOURCES, Fusion, Inputs, Outputs
 from emanata.emotion.settings import Part
 from emanata.emotion.training.loop import Run, Stage, run_stage
-from emanata.emotion.training.losses import alignment_loss, label_loss, prior, sign_loss
-from emanata.emotion.training.sampling import Draw, Labelled, draw
+from emanata.emotion.training.losses import alignment_loss, label_loss, paper_loss, prior, sign_loss
+from emanata.emotion.training.sampling import Draw, Labelled, draw, plain_draw
 from emanata.script import MODALITIES
 
 BATCH, DECAY = 128, 0.3
 RATE, FURTHER_RATE = 5e-4, 2e-4  # for a new network, and for one that is trained further
+PAPER_BATCH, PAPER_RATE = 64, 1e-4
 LEAST_STEPS_A_PASS = 25  # a small table is gone through several times
 ALIGNMENT_WEIGHT = 0.05
 TUNED_VOICE_WEIGHT = 0.3  # tuned layers have learnt the training speakers by heart, so they count for less
@@ -55,17 +58,23 @@ def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run:
         network.familiarity.fit(
             *(each.features.columns["voice"].values for each in (scaled_train, scaled_valid))
         )
-    inherited = [parameter.detach().clone() for parameter in network.fitted_on_valid()]
-    _fit_weights(network, scaled_train, scaled_valid, without, epochs, rate, run)
-    _calibrate(network, scaled_valid, without, inherited, run)
+    if model.settings.paper:
+        _fit_as_the_paper(network, scaled_train, scaled_valid, without, epochs, run)
+    else:
+        inherited = [parameter.detach().clone() for parameter in network.fitted_on_valid()]
+        _fit_weights(network, scaled_train, scaled_valid, without, epochs, rate, run)
+        _calibrate(network, scaled_valid, without, inherited, run)
+        _fit_confidence(model, valid)
     model.settings.thresholds = best_thresholds(model.predict(valid.features).chances, valid.labels.numpy())
 
 
 def _grown(model: EmotionModel, train: Labelled) -> Fusion:
     old, columns = model.network, train.features.columns
     sizes = {name: column.values.shape[1] for name, column in columns.items()} | old.sizes
-    model.settings.sizes, model.settings.doubts_face = sizes, True
-    network = Fusion.of(model.settings)
+    settings = model.settings
+    settings.version, settings.sizes, settings.doubts_face = 2, sizes, True
+    settings.history = "text" in sizes and not settings.paper
+    network = Fusion(settings)
     network.heads.bias.data = prior(train.labels)
     if old.sizes:
         shapes = {name: weight.shape for name, weight in network.state_dict().items()}
@@ -119,6 +128,33 @@ def _fit_weights(
     )
 
 
+def _fit_as_the_paper(
+    network: Fusion, train: Labelled, valid: Labelled, without: Collection[Part], epochs: int, run: Run
+) -> None:
+    """Each row as it is, under Adam. Alignment stands in for the pretraining of the paper's backbone."""
+
+    def batches(data: Labelled, rng: np.random.Generator) -> list[Batch]:
+        return _batches(network, data, without, PAPER_BATCH, rng, plain_draw)
+
+    def loss(batch: Batch) -> Tensor:
+        inputs = batch.inputs()
+        outputs = network.train()(inputs)
+        return paper_loss(outputs.scores, batch.labels).mean() + ALIGNMENT_WEIGHT * _alignment(
+            batch, inputs, outputs
+        )
+
+    def valid_loss() -> float:
+        judges = batches(valid, np.random.default_rng(run.seed))
+        losses = [paper_loss(network.eval()(each.inputs()).scores, each.labels) for each in judges]
+        return torch.cat(losses).mean().item()
+
+    for parameter in network.fitted_on_valid():
+        parameter.requires_grad_(False)
+    weights = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.Adam(weights, lr=PAPER_RATE, fused=True)
+    run_stage(Stage("fusion", epochs, optimizer, partial(batches, train), loss, valid_loss), run)
+
+
 def _calibrate(
     network: Fusion, valid: Labelled, without: Collection[Part], inherited: list[Tensor], run: Run
 ) -> None:
@@ -129,8 +165,8 @@ def _calibrate(
         for parameter, value in zip(network.fitted_on_valid(), inherited, strict=True)
     ]
 
-    def batches(generator: np.random.Generator) -> list[Batch]:
-        return _batches(network, valid, without, CALIBRATION_BATCH, generator)
+    def batches(rng: np.random.Generator) -> list[Batch]:
+        return _batches(network, valid, without, CALIBRATION_BATCH, rng)
 
     def loss(batch: Batch) -> Tensor:
         moved = sum((now - before).square().sum() for now, before in zip(parameters, inherited, strict=True))
@@ -141,12 +177,34 @@ def _calibrate(
     run_stage(Stage("calibration", CALIBRATION_PASSES, optimizer, batches, loss, valid_loss=None), run)
 
 
+def _fit_confidence(model: EmotionModel, valid: Labelled) -> None:
+    """On every row as it is, and on the recorded ones also as a lone clip and with no words."""
+    evidence, right = [], []
+    recorded = valid.features.has("voice") | valid.features.has("face")
+    cases: list[tuple[Labelled, tuple[Part, ...]]] = [(valid, ())]
+    if recorded.any():
+        cases += [(valid.subset(recorded), without) for without in (("speaker",), ("speaker", "text"))]
+    for data, without in cases:
+        predictions = model.predict(data.features, without)
+        known, correct = judged(predictions.top, data.labels.numpy())
+        evidence.append(predictions.evidence[known])
+        right.append(correct)
+    if any(map(len, right)):
+        settings = model.settings
+        settings.confidence = fit_confidence(np.vstack(evidence), np.hstack(right), settings.confidence)
+
+
 def _batches(
-    network: Fusion, data: Labelled, without: Collection[Part], size: int, generator: np.random.Generator
+    network: Fusion,
+    data: Labelled,
+    without: Collection[Part],
+    size: int,
+    rng: np.random.Generator,
+    draw: Callable[[Labelled, np.random.Generator], Draw] = draw,
 ) -> list[Batch]:
     batches: list[Batch] = []
     while len(batches) < LEAST_STEPS_A_PASS:
-        drawn = draw(data, generator)
+        drawn = draw(data, rng)
         source = Batches(network.eval(), data.features, drawn.groups, without)
         labels = data.labels[drawn.labelled].to(source.device)
         batches += [

@@ -11,7 +11,7 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from emanata.emotion.training.checkpoint import Checkpoints
+from emanata.checkpoint import Checkpoints
 from emanata.progress import track
 
 log = logging.getLogger(__name__)
@@ -44,6 +44,7 @@ def run_stage(stage: Stage[Batch], run: Run) -> None:
     rates = [group["lr"] for group in stage.optimizer.param_groups]
     state: dict[str, Any] = {"epoch": 0, "step": 0, "best_loss": math.inf, "best": _copy(parameters)}
     if run.checkpoints and (saved := run.checkpoints.load(stage.name)):
+        log.info("Resuming the %s stage", stage.name)
         _assign(parameters, saved.pop("weights"))
         stage.optimizer.load_state_dict(saved.pop("optimizer"))
         state = saved
@@ -51,12 +52,12 @@ def run_stage(stage: Stage[Batch], run: Run) -> None:
     def save(now: bool) -> None:
         if run.checkpoints and (now or run.checkpoints.due):
             moving = {"weights": _copy(parameters), "optimizer": stage.optimizer.state_dict()}
-            run.checkpoints.save(stage.name, state | moving)
+            run.checkpoints.save(state | moving, stage.name)
 
     for epoch in range(state["epoch"], stage.epochs):
-        generator = np.random.default_rng([run.seed, epoch])
-        batches = stage.batches(generator)
-        seeds = generator.integers(2**31, size=len(batches))
+        rng = np.random.default_rng([run.seed, epoch])
+        batches = stage.batches(rng)
+        seeds = rng.integers(2**31, size=len(batches))
         label = f"{stage.name.capitalize()}, pass {epoch + 1} of {stage.epochs}"
         for step in track(range(state["step"], len(batches)), label, unit="batch"):
             torch.manual_seed(int(seeds[step]))

@@ -28,9 +28,11 @@ class Labelled:
     labels: Tensor
     table: Tensor
     """The number of each row's table."""
+    ordinary: Tensor
+    """Whether each row is an unlabelled sample of ordinary talking."""
 
     def subset(self, rows: Tensor) -> "Labelled":
-        return Labelled(self.features.subset(rows), self.labels[rows], self.table[rows])
+        return Labelled(self.features.subset(rows), self.labels[rows], self.table[rows], self.ordinary[rows])
 
 
 @dataclass(frozen=True)
@@ -47,46 +49,52 @@ class Draw:
     """In the speaker's mean: never where the sitting makes that misleading, else at random."""
 
 
-def draw(data: Labelled, generator: np.random.Generator) -> Draw:
+def draw(data: Labelled, rng: np.random.Generator) -> Draw:
     features = data.features
     present = np.stack([features.has(name).numpy() for name in ("text", "voice", "face")], axis=1)
-    rows = _balanced_rows(data.table.numpy(), generator)
-    speakers, fair = _sittings(data, present[:, 1] | present[:, 2], generator)
-    words, delivery = _swapped(data, present, rows, generator)
-    hidden = generator.random((len(rows), 3)) < HIDE_MODALITY
+    rows = _balanced_rows(data.table.numpy(), rng)
+    speakers, fair = _sittings(data, present[:, 1] | present[:, 2], rng)
+    words, delivery = _swapped(data, present, rows, rng)
+    hidden = rng.random((len(rows), 3)) < HIDE_MODALITY
     # What the label rests on stays: borrowed inputs say nothing of it, and nor may a recorded row's words.
     carries = present[rows]
     carries[:, 0] &= ~carries[:, 1:].any(axis=1)
     hidden[~(carries & ~hidden).any(axis=1)] = False
-    trust = generator.choice([0, 0.5, 1], len(rows), p=[0.2, 0.2, 0.6]) * fair[delivery]
-    groups = Groups(torch.from_numpy(speakers), torch.from_numpy(_contexts(data, generator)))
+    trust = rng.choice([0, 0.5, 1], len(rows), p=[0.2, 0.2, 0.6]) * fair[delivery]
+    groups = Groups(torch.from_numpy(speakers), torch.from_numpy(_contexts(data, rng)))
     return Draw(groups, *map(torch.from_numpy, (rows, words, delivery, hidden, trust.astype(np.float32))))
 
 
-def _balanced_rows(table: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+def plain_draw(data: Labelled, rng: np.random.Generator) -> Draw:
+    """Every row once, just as it is."""
+    rows = torch.from_numpy(rng.permutation(len(data.labels)))
+    return Draw(data.features.groups, rows, rows, rows, torch.zeros(len(rows), 3) > 0, torch.zeros(len(rows)))
+
+
+def _balanced_rows(table: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Every row, and those of small tables several times."""
     sizes = np.bincount(table)
     repeats = np.sqrt(sizes.max() / sizes[table]).round().clip(max=MOST_REPEATS).astype(int)
-    return generator.permutation(np.repeat(np.arange(len(table)), repeats))
+    return rng.permutation(np.repeat(np.arange(len(table)), repeats))
 
 
 def _sittings(
-    data: Labelled, recorded: np.ndarray, generator: np.random.Generator
+    data: Labelled, recorded: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's group, and whether that group is a fair sample of its speaker."""
     speakers, label = data.features.groups.speaker.numpy(), lone_label(data.labels).numpy()
     sitting, fair = np.arange(len(speakers)), np.zeros(len(speakers), bool)
     for speaker in np.unique(speakers[recorded]):
-        rows = generator.permutation(np.flatnonzero(speakers == speaker))
-        kind = generator.choice(list(SITTINGS), p=list(SITTINGS.values()))
+        rows = rng.permutation(np.flatnonzero(speakers == speaker))
+        kind = rng.choice(list(SITTINGS), p=list(SITTINGS.values()))
         part = np.arange(len(rows))
         if kind == "whole":
             part[:] = 0
         elif kind == "short":
-            part //= generator.integers(2, 16)
+            part //= rng.integers(2, 16)
         elif kind != "alone":
-            strays = generator.random(len(rows)) < (0.4 if kind == "lopsided" else 0)
-            part = np.where(strays, generator.permutation(label[rows]), label[rows])
+            strays = rng.random(len(rows)) < (0.4 if kind == "lopsided" else 0)
+            part = np.where(strays, rng.permutation(label[rows]), label[rows])
         _, first, member, sizes = np.unique(part, return_index=True, return_inverse=True, return_counts=True)
         sitting[rows] = rows[first][member]
         fair[rows] = (kind in ("whole", "short")) & (sizes[member] >= 6)
@@ -94,28 +102,28 @@ def _sittings(
 
 
 def _swapped(
-    data: Labelled, present: np.ndarray, rows: np.ndarray, generator: np.random.Generator
+    data: Labelled, present: np.ndarray, rows: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each example, the rows that give its words and its delivery."""
     recorded = present[:, 1:].any(axis=1)
     written = present[:, 0] & ~recorded
     neutral = ((data.labels[:, NEUTRAL] > 0) & (data.labels[:, SENTIMENT].nan_to_num() == 0)).numpy()
-    acted = recorded & data.labels[:, SENTIMENT].isnan().numpy()
+    ordinary = data.ordinary.numpy()
+    acted = recorded & data.labels[:, SENTIMENT].isnan().numpy() & ~ordinary
 
     def borrow(takers: np.ndarray, givers: np.ndarray, share: float) -> np.ndarray:
         if not givers.any():
             return rows
-        chosen = takers[rows] & (generator.random(len(rows)) < share)
-        return np.where(chosen, generator.choice(np.flatnonzero(givers), len(rows)), rows)
+        chosen = takers[rows] & (rng.random(len(rows)) < share)
+        return np.where(chosen, rng.choice(np.flatnonzero(givers), len(rows)), rows)
 
-    return borrow(acted, written & neutral, BORROW_WORDS), borrow(
-        written, recorded & neutral, BORROW_DELIVERY
-    )
+    words = borrow(acted, written & neutral, BORROW_WORDS)
+    return words, borrow(written, recorded & (neutral | ordinary), BORROW_DELIVERY)
 
 
-def _contexts(data: Labelled, generator: np.random.Generator) -> np.ndarray:
+def _contexts(data: Labelled, rng: np.random.Generator) -> np.ndarray:
     _, video, sizes = np.unique(data.features.groups.context.numpy(), return_inverse=True, return_counts=True)
     count, lone = len(video), sizes[video] == 1
-    contexts = np.where((generator.random(len(sizes)) < LOSE_CONTEXT)[video], count + np.arange(count), video)
-    company = generator.integers(count // 40 + 1, size=count) + count * (2 + data.table.numpy())
-    return np.where(lone & (generator.random(count) < GAIN_CONTEXT), company, contexts)
+    contexts = np.where((rng.random(len(sizes)) < LOSE_CONTEXT)[video], count + np.arange(count), video)
+    company = rng.integers(count // 40 + 1, size=count) + count * (2 + data.table.numpy())
+    return np.where(lone & (rng.random(count) < GAIN_CONTEXT), company, contexts)

@@ -9,13 +9,13 @@ import torch
 from accelerate import Accelerator
 
 from emanata import cache
+from emanata.checkpoint import Checkpoints
 from emanata.emotion.model import SETTINGS_FILE, EmotionModel
 from emanata.emotion.network.fusion import Fusion
 from emanata.emotion.settings import NEUTRAL, PARTS, EncoderSettings, ModelSettings, TrainOptions
 from emanata.emotion.topics import fit_topics
 from emanata.emotion.training import tuning
-from emanata.emotion.training.checkpoint import Checkpoints
-from emanata.emotion.training.data import labelled_splits, training_utterances
+from emanata.emotion.training.data import labelled_splits, ordinary_utterances, training_utterances
 from emanata.emotion.training.fitting import fit
 from emanata.emotion.training.loop import Run
 from emanata.emotion.utterances import Utterance, table_name
@@ -34,7 +34,8 @@ def train(
     accelerator = Accelerator(cpu=options.cpu)
     model = _starting_model(options, accelerator.device)
     utterances = training_utterances(tables, options.seed, columns)
-    checkpoints = Checkpoints(output, _run_name(utterances, options))
+    utterances += ordinary_utterances(options.ordinary_speech)
+    checkpoints = Checkpoints(output / "unfinished", _run_name(utterances, options))
     run = Run(accelerator, options.seed, checkpoints)
     settings, without = model.settings, set(options.without)
 
@@ -49,7 +50,8 @@ def train(
         part for part in PARTS if part in without or (part in MODALITIES and part not in known)
     ]
     knew_neutral = bool(options.start) and settings.knows_neutral
-    settings.knows_neutral = knew_neutral or bool((train_rows.labels[:, NEUTRAL] > 0).any())
+    sees_neutral = bool((train_rows.labels[:, NEUTRAL] > 0).any()) and not settings.paper
+    settings.knows_neutral = knew_neutral or sees_neutral
     fit(model, train_rows, valid_rows, options.epochs, run)
 
     settings.signals = SETTINGS  # type: ignore[assignment]
@@ -71,12 +73,16 @@ def _starting_model(options: TrainOptions, device: torch.device) -> EmotionModel
         if options.text_encoder or options.voice_encoder:
             raise EmanataError("a model that is trained further keeps its encoders")
         model = EmotionModel.load(options.start)
+        if options.paper and not model.settings.paper:
+            raise InputError(
+                options.start, "is not a model of the paper's design, so --plain cannot go on from it"
+            )
         model.device = device
         return model
-    settings = ModelSettings()
+    settings = ModelSettings(paper=options.paper)
     settings.text = _absolute(options.text_encoder or settings.text)
     settings.voice = _absolute(options.voice_encoder or settings.voice)
-    return EmotionModel(settings, Fusion({}, 0), device=device)
+    return EmotionModel(settings, Fusion(settings), device=device)
 
 
 def _absolute(encoder: EncoderSettings) -> EncoderSettings:

@@ -57,9 +57,9 @@ def tune(
     valid = [example for example in examples if example.utterance.split == "valid"]
     if not train:
         return
-    generator = np.random.default_rng(run.seed)
-    head = _Head(encoder, _batches(train, SAMPLE // 2, generator)).to(encoder.device)
-    judges = _batches(valid or train, SAMPLE, generator)
+    rng = np.random.default_rng(run.seed)
+    head = _Head(encoder, _batches(train, SAMPLE // 2, rng)).to(encoder.device)
+    judges = _batches(valid or train, SAMPLE, rng)
 
     def loss(batch: list[Example]) -> Tensor:
         return label_loss(head(_pooled(encoder, batch)), _labels(batch).to(encoder.device)).mean()
@@ -72,7 +72,7 @@ def tune(
         name,
         epochs,
         optimizer,
-        batches=lambda generator: _batches(train, most, generator),
+        batches=lambda rng: _batches(train, most, rng),
         loss=loss,
         valid_loss=lambda: float(np.mean([loss(batch).item() for batch in judges])),
     )
@@ -113,21 +113,21 @@ def _examples(
 
 
 def _batches(
-    examples: list[Example], most: int | None, generator: np.random.Generator
+    examples: list[Example], most: int | None, rng: np.random.Generator
 ) -> list[list[Example]]:
     """Shuffled batches, each of examples of like length."""
     taken: Counter[str] = Counter()
     chosen = []
-    for index in generator.permutation(len(examples)):
+    for index in rng.permutation(len(examples)):
         table = examples[index].utterance.table
         taken[table] += 1
         if most is None or taken[table] <= most:
             chosen.append(examples[index])
-    chosen = [chosen[index] for index in generator.permutation(len(chosen))]
+    chosen = [chosen[index] for index in rng.permutation(len(chosen))]
     span = BATCH * BATCHES_SORTED_TOGETHER
     for first in range(0, len(chosen), span):
         chosen[first : first + span] = sorted(chosen[first : first + span], key=lambda each: each.length)
-    return [chosen[first : first + BATCH] for first in generator.permutation(range(0, len(chosen), BATCH))]
+    return [chosen[first : first + BATCH] for first in rng.permutation(range(0, len(chosen), BATCH))]
 
 
 def _labels(batch: list[Example]) -> Tensor:

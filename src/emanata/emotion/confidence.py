@@ -1,0 +1,30 @@
+"""The chance that a line's top label is right: Platt scaling, fitted on `valid`."""
+
+import numpy as np
+from scipy import optimize, special
+
+PENALTY = 3.0  # worth some tens of rows, so that a tiny `valid` moves little
+
+
+def evidence(logits: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """Per row, the log odds of the top label against the rest, which label it is, and the inputs used."""
+    odds = special.logit(special.softmax(logits, axis=1).max(axis=1).clip(1e-4, 1 - 1e-4))[:, None]
+    top = np.eye(logits.shape[1])[logits.argmax(axis=1)]
+    return np.hstack([odds, np.ones_like(odds), top, used, odds * used])
+
+
+def confidence(evidence: np.ndarray, weights: list[float]) -> np.ndarray:
+    """With weights of zero, this is the network's own probability."""
+    return special.expit(evidence[:, 0] + evidence @ weights)
+
+
+def fit_confidence(evidence: np.ndarray, right: np.ndarray, start: list[float]) -> list[float]:
+    """A logistic regression that is drawn towards `start`, so that what `valid` lacks stays as it was."""
+    before = np.array(start or np.zeros(evidence.shape[1]))
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, moved = evidence[:, 0] + evidence @ weights, weights - before
+        error = np.logaddexp(0, odds).sum() - odds @ right + PENALTY * moved @ moved
+        return error, evidence.T @ (special.expit(odds) - right) + 2 * PENALTY * moved
+
+    return optimize.minimize(loss, before, jac=True, method="L-BFGS-B").x.round(4).tolist()
