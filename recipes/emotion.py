@@ -20,7 +20,7 @@ from recipes import emotion_tables
 
 SETS = ("mosei", "meld", "goemotions", "crema-d", "ravdess", "fer2013")
 # A tuned voice encoder learns the actors' studio, so it is left as it is.
-OPTIONS = TrainOptions(tune_rows=11_000, voice_epochs=0, epochs=6)
+OPTIONS = TrainOptions(voice_epochs=0, epochs=6)
 DEGRADED_COPIES = {
     "crema-d": {"train": 1300, "valid": 150, "test": 180},
     "ravdess": {"train": 600, "valid": 80, "test": 120},
@@ -65,7 +65,9 @@ def main() -> None:
 
     options = OPTIONS
     if DEGRADED_COPIES.keys() & sets:
-        options = replace(options, ordinary_speech=(emotion_tables.ordinary_speech(data / "recordings", out),))
+        options = replace(
+            options, ordinary_speech=(emotion_tables.ordinary_speech(data / "recordings", out),)
+        )
     train([table for name in sets for table in tables(name, data, out)], out / "model", options)
     shrink(out / "model" / "model.safetensors")
 

@@ -44,8 +44,10 @@ def degraded(table: Path, out: Path, counts: dict[str, int]) -> Path:
             row, rng = own.iloc[index % len(own)], np.random.default_rng([number, index])
             suffix, codec, bits = CODECS[rng.integers(len(CODECS))]
             path = out / name / f"{split}-{index}.{suffix}"
+            if not (audio := whole_audio(table.parent / row["file"])).any():
+                continue
             if not path.exists():  # a container's serial number is random, and the cache goes by content
-                _write(_degraded(whole_audio(table.parent / row["file"]), rng), path, codec, bits)
+                _write(_degraded(audio, rng), path, codec, bits)
             # Each copy has a room of its own, so it tells nothing of its speaker's usual voice.
             copies.append({"file": path.relative_to(out), **row[["split", "text", "emotion"]]})
     return _saved(pd.DataFrame(copies), out / f"{name}.csv")

@@ -141,7 +141,8 @@ class EmotionModel:
         if not self.topics:
             return [[] for _ in texts]
         return [
-            [] if topic == NO_TOPIC else self.settings.topics[topic][:SHOWN_WORDS] for topic in self.topics.fitting(texts)
+            [] if topic == NO_TOPIC else self.settings.topics[topic][:SHOWN_WORDS]
+            for topic in self.topics.fitting(texts)
         ]
 
 

@@ -16,7 +16,14 @@ from emanata.emotion.network.batches import Batches, scaled
 from emanata.emotion.network.fusion import SENSES, SOURCES, Fusion, Inputs, Outputs
 from emanata.emotion.settings import Part
 from emanata.emotion.training.loop import Run, Stage, run_stage
-from emanata.emotion.training.losses import alignment_loss, label_loss, paper_loss, prior, sign_loss
+from emanata.emotion.training.losses import (
+    alignment_loss,
+    label_loss,
+    ordinary_loss,
+    paper_loss,
+    prior,
+    sign_loss,
+)
 from emanata.emotion.training.sampling import Draw, Labelled, draw, plain_draw
 from emanata.script import MODALITIES
 
@@ -36,6 +43,8 @@ class Batch:
     draw: Draw
     examples: Tensor
     labels: Tensor
+    ordinary: Tensor
+    """Whether each example has the voice of unlabelled, ordinary talking."""
 
     def inputs(self) -> Inputs:
         drawn, chosen = self.draw, self.examples
@@ -54,10 +63,9 @@ def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run:
     scaled_train, scaled_valid = (
         replace(each, features=scaled(each.features, network)) for each in (train, valid)
     )
-    if network.familiarity and all("voice" in each.features.columns for each in (train, valid)):
-        network.familiarity.fit(
-            *(each.features.columns["voice"].values for each in (scaled_train, scaled_valid))
-        )
+    voices = [_labelled_voices(each) for each in (scaled_train, scaled_valid)]
+    if network.familiarity and all(map(len, voices)):
+        network.familiarity.fit(*voices)
     if model.settings.paper:
         _fit_as_the_paper(network, scaled_train, scaled_valid, without, epochs, run)
     else:
@@ -66,6 +74,12 @@ def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run:
         _calibrate(network, scaled_valid, without, inherited, run)
         _fit_confidence(model, valid)
     model.settings.thresholds = best_thresholds(model.predict(valid.features).chances, valid.labels.numpy())
+
+
+def _labelled_voices(data: Labelled) -> Tensor:
+    """Ordinary speech stays unfamiliar, since the network has heard no emotion in it."""
+    rows = data.features.has("voice") & ~data.ordinary
+    return data.features.columns["voice"].take(rows) if rows.any() else torch.empty(0)
 
 
 def _grown(model: EmotionModel, train: Labelled) -> Fusion:
@@ -106,6 +120,8 @@ def _fit_weights(
         inputs = batch.inputs()
         outputs = network.train()(inputs, batch.trust())
         errors = _errors(outputs.scores, batch.labels) + _errors_alone(batch, inputs, outputs)
+        talking = batch.ordinary & inputs.present["voice"]
+        errors = errors + talking * ordinary_loss(outputs.terms[:, SOURCES.index("voice")])
         return errors.mean() + ALIGNMENT_WEIGHT * _alignment(batch, inputs, outputs)
 
     def valid_loss() -> float:
@@ -207,8 +223,10 @@ def _batches(
         drawn = draw(data, rng)
         source = Batches(network.eval(), data.features, drawn.groups, without)
         labels = data.labels[drawn.labelled].to(source.device)
+        ordinary = data.ordinary[drawn.delivery].to(source.device)
         batches += [
-            Batch(source, drawn, each, labels[each]) for each in torch.arange(len(labels)).split(size)
+            Batch(source, drawn, each, labels[each], ordinary[each])
+            for each in torch.arange(len(labels)).split(size)
         ]
     return batches
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from emanata.emotion.settings import CLEAR, NEUTRAL, SENTIMENT
+from emanata.emotion.settings import CLEAR, NEUTRAL, OUTPUTS, SENTIMENT
 
 # The sentiment that a lone emotion suggests, where none is labelled. Surprise may be either way.
 VALENCE = torch.tensor([1.5, -1.5, -1.5, torch.nan, -1.5, -1.5, 0.0])
@@ -12,6 +12,7 @@ GUESS_WEIGHT = 0.25
 SENTIMENT_WEIGHT = 2.0
 FAINT_SHIFT = 2.0  # in log odds: about how much commoner MOSEI's faint emotions are than its clear ones
 TEMPERATURE = 0.2
+ORDINARY_WEIGHT, ORDINARY_LEAN = 1.0, 0.5  # the lean is in log odds
 SIGN_WEIGHT, SIGN_STEEPNESS = 1.0, 3.0
 
 
@@ -56,6 +57,13 @@ def sign_loss(outputs: Tensor, labels: Tensor) -> Tensor:
     sentiment = labels[:, SENTIMENT]
     error = _cross_entropy(SIGN_STEEPNESS * outputs[:, SENTIMENT], sentiment >= 0)
     return SIGN_WEIGHT * error * ~sentiment.isnan()
+
+
+def ordinary_loss(terms: Tensor) -> Tensor:
+    """Per row: the voice of ordinary talking should speak a little for neutral, and for no emotion."""
+    wanted = terms.new_zeros(OUTPUTS)
+    wanted[NEUTRAL] = ORDINARY_LEAN
+    return ORDINARY_WEIGHT * (terms - wanted).square().mean(dim=1)
 
 
 def alignment_loss(first: Tensor, second: Tensor, same: Tensor) -> Tensor:

@@ -112,9 +112,7 @@ def _examples(
     return examples
 
 
-def _batches(
-    examples: list[Example], most: int | None, rng: np.random.Generator
-) -> list[list[Example]]:
+def _batches(examples: list[Example], most: int | None, rng: np.random.Generator) -> list[list[Example]]:
     """Shuffled batches, each of examples of like length."""
     taken: Counter[str] = Counter()
     chosen = []
