@@ -11,12 +11,11 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import Trainer, TrainingArguments
 
 from emanata.pretrained.devices import has_bfloat16
-from emanata.writer.mpdialog.card import Card
-from emanata.writer.mpdialog.data import LOOSE, answers, load_material
+from emanata.writer.material import LOOSE, answers, load_material
 from emanata.writer.mpdialog.model import TrainedWriter
 from emanata.writer.mpdialog.network import views_in
-from emanata.writer.mpdialog.panels import masked_panels
-from emanata.writer.mpdialog.settings import Settings
+from emanata.writer.mpdialog.settings import Card, Settings
+from emanata.writer.pictures import masked_panels
 
 IGNORED = -100
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from emanata.writer.evaluation.likelihood import with_shuffled_panels
-from emanata.writer.mpdialog.data import LOOSE, answers, load_material
+from emanata.writer.material import LOOSE, answers, load_material
 from emanata.writer.mpdialog.settings import Settings
 from emanata.writer.mpdialog.training.trainer import train
 from tests.writer.trained.made_up import comic
@@ -21,10 +21,10 @@ SIZES = {"train": 96, "valid": 8, "test": 40}
 
 
 def accuracy(writer, turns):
-    texts = sorted({turn.line.text for turn in turns})
-    scores = writer.log_chances([turn.saying(text) for turn in turns for text in texts])
+    texts = sorted({turn.line for turn in turns})
+    scores = writer.log_probabilities([turn.saying(text) for turn in turns for text in texts])
     best = scores.reshape(len(turns), -1).argmax(1)
-    return np.mean([texts[index] == turn.line.text for index, turn in zip(best, turns, strict=True)])
+    return np.mean([texts[index] == turn.line for index, turn in zip(best, turns, strict=True)])
 
 
 def main(settings, folder):

@@ -12,13 +12,15 @@ import emanata
 from emanata import Character, EmanataError, Feeling, InputError, Line, ModelError, Panel, Scene, Script
 from emanata.api import writing
 from emanata.cli import main
-from emanata.writer import build_prompt, pictures
+from emanata.writer import build_prompt, descriptions
 from emanata.writer.decoder import Sample
 
 LINES = ["The robot must have eaten it.", "My sandwich was in that fridge!", "Nobody leaves until I know."]
 
 
 class Scripted:
+    reads_prompt = True
+
     def __init__(self):
         self.batches, self.meanwhile = [LINES], lambda: None
 
@@ -32,15 +34,17 @@ class Scripted:
 @pytest.fixture(autouse=True)
 def decoder(monkeypatch):
     stand_in = Scripted()
-    monkeypatch.setattr(writing.writer, "load_decoder", lambda name: stand_in)
+    monkeypatch.setattr(writing.writer, "load_writer", lambda name: stand_in)
     return stand_in
 
 
 @pytest.fixture(autouse=True)
 def seen(monkeypatch, tmp_path):
     shown = []
-    monkeypatch.setattr(pictures, "_look", lambda picture, _: shown.append(picture) or " a cat hides. It is")
-    monkeypatch.setattr(pictures.cache, "_path", lambda kind, name: tmp_path / kind / f"{name}.npz")
+    monkeypatch.setattr(
+        descriptions, "_look", lambda picture, _: shown.append(picture) or " a cat hides. It is"
+    )
+    monkeypatch.setattr(descriptions.cache, "_path", lambda kind, name: tmp_path / kind / f"{name}.npz")
     return shown
 
 
@@ -93,6 +97,16 @@ def test_examples_are_the_speakers_own_nearest_lines_and_never_later_ones():
     assert not any(word in prompt.text() for word in ("future", "wimps", "dinner"))
 
 
+def test_the_prompt_has_the_page_before_and_the_facts_of_those_who_are_there():
+    cast = {name: Character(facts=[f"I am fond of {name}s."]) for name in ("Ada", "Bo", "Cy", "Di")}
+    scenes = [scene("one", "Ada: Run!"), scene("two", "Bo: Is that Cy's hat?", "Di: Yes.")]
+    text = build_prompt(Script(scenes=scenes, cast=cast), "Ada", after=1).text()
+    assert [name for name in cast if f"fond of {name}s" in text] == ["Ada", "Bo", "Cy"]
+    assert 'Ada: "Run!"' in text
+    scenes[0].series = "another comic"
+    assert "Run!" not in build_prompt(Script(scenes=scenes, cast=cast), "Ada", after=1).text()
+
+
 def test_a_character_of_another_comic_brings_their_voice():
     home, away = scene("home", "Ada: Robots never lie to me."), scene("away", "Cy: Who are you?")
     home.series, away.series = "robots", "pirates"
@@ -120,7 +134,7 @@ def test_a_picture_that_cannot_be_used_costs_only_its_description(script, decode
         raise ModelError("could not download it")
 
     script.scenes[0].lines.pop()
-    monkeypatch.setattr(pictures, "_look", offline)
+    monkeypatch.setattr(descriptions, "_look", offline)
     assert emanata.write(script, "Ada")
     assert caplog.text.count("could not download it") == 1
 
@@ -241,9 +255,11 @@ def test_the_authors_descriptions_are_used_and_spare_the_describer(script, decod
         '[An empty fridge.) Bo: \'Me.\']\nAda: "Who ate my lunch?"\n[Bo chews.]\nBo: "'
     )
     assert not seen
-    second.described_by = "model"
-    emanata.write(script, "Bo", after=1)
-    assert [text[:8] for _, text in decoder.prompt.pictures] == ["An empty", "A cat hi"]
+    second.described_by = "model"  # a stored draft is used only when a model's are asked for
+    for pictures, used in ((True, ["An empty", "Bo chews"]), (False, ["An empty"])):
+        emanata.write(script, "Bo", after=1, pictures=pictures)
+        assert [text[:8] for _, text in decoder.prompt.pictures] == used
+    assert not seen
 
 
 def test_a_direction_reaches_both_prompts_and_stays_text(script, decoder):

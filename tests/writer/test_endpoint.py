@@ -15,7 +15,7 @@ from PIL import Image
 import emanata
 from emanata import Line, ModelError, Panel, Scene, Script
 from emanata.cli import main
-from emanata.writer import endpoint, pictures
+from emanata.writer import descriptions, endpoint
 
 SCRIPT = Script(
     scenes=[
@@ -244,7 +244,7 @@ def test_drafts_are_kept_when_the_server_fails_midway(server, caplog, fault):
 
 def test_masked_panels_are_sent_only_when_that_is_allowed(server, tmp_path, monkeypatch):
     monkeypatch.setenv("EMANATA_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(pictures, "describe", lambda *_: "A red room.")
+    monkeypatch.setattr(descriptions, "describe", lambda *_: "A red room.")
     page = Image.new("RGB", (300, 50), "red")
     lines = [Line(id=str(n), text="Hi.", panel=n, box=(n * 100 + 10, 10, n * 100 + 50, 40)) for n in range(3)]
     for line in lines:
@@ -267,6 +267,24 @@ def test_masked_panels_are_sent_only_when_that_is_allowed(server, tmp_path, monk
     for image in images:
         seen = Image.open(io.BytesIO(base64.b64decode(image["image_url"]["url"].partition(",")[2])))
         assert seen.size == (100, 50) and min(seen.getpixel((30, 25))) > 240 > seen.getpixel((80, 25))[1]
+
+
+def test_a_served_model_is_measured_by_its_lines(server, tmp_path, monkeypatch):
+    from emanata.writer.evaluation import report
+
+    monkeypatch.setattr(report, "Judges", lambda *_: lambda *_: {})
+    lines = [*SCRIPT.scenes[0].lines, Line(id="1", speaker="Ada", text="Ask the dog.")]
+    Script(scenes=[Scene(id="a", source="a.png", kind="comic", lines=lines)]).save(tmp_path / "script.json")
+    server.answer = lambda handler: handler.say('"Ask the cat."')
+    command = ["eval", "writer", str(tmp_path), "--endpoint", server.url, "--json"]
+    assert "needs --model" in CliRunner().invoke(main, command).output
+    (group,) = json.loads(CliRunner().invoke(main, [*command, "--model", "theirs"]).stdout)["comics"]
+    figures = group["figures"][f"theirs at 127.0.0.1:{server.server_port}"]
+    assert figures["f1"]["value"] == pytest.approx(2 / 3) and "perplexity" not in figures
+    measured = server.asked[0][2]["messages"]
+    server.asked.clear()
+    write(server.url)
+    assert measured == server.asked[0][2]["messages"]
 
 
 def test_a_picture_that_cannot_be_sent_is_named(server, caplog):

@@ -4,6 +4,7 @@ import emanata
 from emanata import Character, EmanataError, Line, Scene, Script
 from emanata.writer import build_prompt, load_decoder
 from emanata.writer.candidates import choose
+from emanata.writer.context import TurnBuilder, with_examples
 from emanata.writer.decoder import Sample
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -15,12 +16,12 @@ def strip(*texts):
     return Script(scenes=[Scene(id="strip", source="strip.png", kind="comic", lines=lines)], cast=cast)
 
 
-def test_the_prompt_has_the_persona_and_five_lines_but_not_the_future():
+def test_the_prompt_has_the_persona_and_the_whole_page_but_not_the_future():
     script = strip(*(f"THIS IS LINE {n}, BO." for n in range(8)))
     script.scenes[0].lines[5].kind = "sound"
     text = build_prompt(script, "professor", after=7).text()
     assert "I build robots." in text
-    assert [n for n in range(8) if f"This is line {n}, Bo." in text] == [1, 2, 3, 4, 6]
+    assert [n for n in range(8) if f"This is line {n}, Bo." in text] == [0, 1, 2, 3, 4, 6]
     assert text.endswith('\nAda: "')
 
 
@@ -70,11 +71,21 @@ def test_a_real_decoder_writes_in_the_comics_case_and_a_seed_repeats_it():
     assert emanata.write(script, "Ada", model=TINY, seed=3) == lines
 
 
-def test_a_real_decoder_is_given_a_feelings_first_words_and_stops_at_the_limit():
+def test_a_real_decoder_stops_at_the_limit():
     prompt = build_prompt(strip("Who ate my lunch?"), "Bo", feeling="angry", max_length=20)
     drafts = next(load_decoder(TINY).drafts(prompt, 3, seed=0))
-    assert all(draft.text.startswith(tuple(prompt.openings())) for draft in drafts[1:])
     assert all(len(draft.text) < 35 for draft in drafts)
+
+
+def test_a_true_line_is_scored_after_the_very_prompt_that_drafts_continue():
+    script, decoder = strip("Who ate my lunch?", "Not me."), load_decoder(TINY)
+    turn = build_prompt(script, "Bo", after=1)
+    (true,) = with_examples(TurnBuilder(script).true_turns(script.scenes[0])[1:])
+    assert true.text() == turn.text()
+    draft = next(one for one in next(decoder.drafts(turn, 4, seed=0)) if one.finished)
+    tokens = len(decoder.tokenizer.encode(draft.text + '"'))
+    (total,) = decoder.log_probabilities([turn.saying(draft.text)])
+    assert total / tokens == pytest.approx(draft.log_chance, abs=0.25)
 
 
 def test_a_folder_that_is_no_language_model_is_named(tmp_path):

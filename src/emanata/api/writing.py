@@ -14,12 +14,11 @@ from emanata.options import PathLike, ReadOptions
 from emanata.project.marks import settle
 from emanata.script import Feeling, Line, Scene, Script
 from emanata.script.storage import SCRIPT_NAME, STATE_FOLDER, script_file
-from emanata.writer import mpdialog
-from emanata.writer.candidates import Drafter, check_count
-from emanata.writer.endpoint import TIMEOUT, Endpoint
-from emanata.writer.pictures import with_images, with_pictures
+from emanata.writer.candidates import COUNT, check_count
+from emanata.writer.descriptions import with_drafts
+from emanata.writer.endpoint import NEEDS_ENDPOINT, TIMEOUT, Endpoint
+from emanata.writer.mpdialog import is_trained
 from emanata.writer.place import Place
-from emanata.writer.trained import Trained
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ def write(
     scene: str | None = None,
     after: int | None = None,
     model: PathLike = writer.DEFAULT_DECODER,
-    count: int = 3,
+    count: int = COUNT,
     seed: int | None = None,
     feeling: str | None = None,
     max_length: int | None = None,
@@ -57,14 +56,12 @@ def write(
     """
     _check_choice(count, into, pick, replace)
     if endpoint is None and (send_pictures or reasoning_effort):
-        raise EmanataError(
-            "--send-pictures and --reasoning-effort need --endpoint, the server that takes them"
-        )
+        raise EmanataError(NEEDS_ENDPOINT)
     if send_pictures and not pictures:
         raise EmanataError("choose one of --send-pictures and --no-pictures")
-    server = (
-        None if endpoint is None else Endpoint(endpoint, os.fspath(model), endpoint_timeout, reasoning_effort)
-    )
+    server = None
+    if endpoint is not None:
+        server = Endpoint(endpoint, os.fspath(model), endpoint_timeout, reasoning_effort, send_pictures)
     folder = None if into is None else _folder(Path(into))
     with keeping_open():
         run = gather(_as_written(source), folder, options, add=True)
@@ -80,7 +77,7 @@ def write(
         place = Place.find(script, scene, after)
         if replace:
             place.replaced()
-        prompt = writer.build_prompt(
+        turn = writer.build_prompt(
             script, speaker, scene, after, feeling=feeling, max_length=max_length, about=about
         )
     except EmanataError as error:
@@ -88,15 +85,13 @@ def write(
             raise
         raise InputError(", ".join(map(str, source_paths(source))), str(error)) from None
     run.tell_unused()
-    drafter = server or _drafter(model)
-    if isinstance(drafter, Trained):
-        if prompt.about:
+    chosen = server or writer.load_writer(model)
+    if not server and is_trained(Path(model)):
+        if turn.about:
             log.warning("a trained model takes no direction, so yours only helps to choose among its lines")
-    elif send_pictures:
-        prompt = with_images(prompt)
-    elif pictures:
-        prompt = with_pictures(prompt)
-    lines = writer.write_lines(prompt, drafter, count, seed, scorer=text_feelings, on_line=on_line)
+    elif pictures and not send_pictures:
+        turn, _ = with_drafts(turn)
+    lines = writer.write_lines(turn, chosen, count, seed, scorer=text_feelings, on_line=on_line)
     if folder is not None:
         if pick > len(lines):
             raise InputError(folder, f"nothing was added, since only {len(lines)} lines were usable")
@@ -118,12 +113,6 @@ def _check_choice(count: int, into: PathLike | None, pick: int, replace: bool) -
         raise EmanataError("--pick and --replace need --into, the folder whose script takes the line")
     if not 1 <= pick <= count:
         raise EmanataError(f"cannot pick line {pick} of {count}")
-
-
-def _drafter(model: PathLike) -> Drafter:
-    if mpdialog.is_trained(Path(model)):
-        return Trained(mpdialog.load_trained(Path(model)))
-    return writer.load_decoder(os.fspath(model))
 
 
 def _folder(into: Path) -> Path:

@@ -8,25 +8,25 @@ from typing import Any
 import click
 
 from emanata.cli.common import PATH, force_option, read_options, scenes_option
+from emanata.errors import EmanataError
 from emanata.export.text import candidates
 from emanata.script import Script
 from emanata.script.cast import load_cast
 from emanata.script.text import printable
-from emanata.writer.candidates import MAX_COUNT
+from emanata.writer.candidates import COUNT, MAX_COUNT
+from emanata.writer.context import MAX_HISTORY, MIN_LENGTH
 from emanata.writer.decoder import DEFAULT_DECODER
-from emanata.writer.endpoint import TIMEOUT
+from emanata.writer.endpoint import NEEDS_ENDPOINT, TIMEOUT, Endpoint
 from emanata.writer.evaluation import MEASURES, Measure
 from emanata.writer.moods import MOODS
 from emanata.writer.mpdialog.settings import (
     BASELINES,
     LEARNING_RATES,
-    MAX_HISTORY,
     PARTS,
     PRESETS,
     Part,
     choose,
 )
-from emanata.writer.prompt import MIN_LENGTH
 
 timeout_option = click.option(
     "--endpoint-timeout",
@@ -38,6 +38,9 @@ timeout_option = click.option(
 )
 effort_option = click.option(
     "--reasoning-effort", metavar="LEVEL", help="How hard its model may think, such as none, low or high."
+)
+send_option = click.option(
+    "--send-pictures", is_flag=True, help="Send it the panels too, with their lettering blanked."
 )
 
 
@@ -59,7 +62,7 @@ effort_option = click.option(
     help="A Hugging Face name or folder, a folder from `train writer`, or the endpoint's model.",
 )
 @click.option(
-    "-n", "--count", default=3, show_default=True, type=click.IntRange(1, MAX_COUNT), help="How many."
+    "-n", "--count", default=COUNT, show_default=True, type=click.IntRange(1, MAX_COUNT), help="How many."
 )
 @click.option("--seed", type=int, help="Repeat an earlier result.")
 @click.option(
@@ -76,7 +79,7 @@ effort_option = click.option(
 @click.option("--endpoint", metavar="URL", help="Send the prompt to this OpenAI-compatible server.")
 @timeout_option
 @effort_option
-@click.option("--send-pictures", is_flag=True, help="Send it the panels too, with their lettering blanked.")
+@send_option
 @click.option("--into", type=PATH, metavar="DIR", help="Add a line to the script in this output folder.")
 @click.option(
     "--pick", type=click.IntRange(min=1), default=1, show_default=True, metavar="N", help="Which line to add."
@@ -175,8 +178,13 @@ def train_writer(
     "models",
     multiple=True,
     metavar="PATH|NAME",
-    help="A trained writer, or a decoder as it comes. The first is compared with each of the others.",
+    help="As for `write`. The first is compared with each of the others.  [default: that of `write`]",
 )
+@click.option("--endpoint", metavar="URL", help="An OpenAI-compatible server that has the last model.")
+@timeout_option
+@effort_option
+@send_option
+@click.option("--pictures", is_flag=True, help="Have a model describe the panels that the author has not.")
 @click.option("--untrained", is_flag=True, help="Also score the first model's decoder without its training.")
 @click.option("--cast", type=PATH, help="Persona facts, over those in the data.")
 @click.option("--split", default="test", type=click.Choice(["test", "validation"]), help="Of a corpus.")
@@ -184,6 +192,7 @@ def train_writer(
     "--only", multiple=True, type=click.Choice(MEASURES), help="Perplexity and these measures alone."
 )
 @click.option("--limit", type=click.IntRange(1), help="The most lines of a comic to rank and to write.")
+@click.option("--sample", type=click.IntRange(1), help="The most lines of a comic to use for any measure.")
 @click.option("--bleurt", metavar="NAME|PATH", help="A BLEURT checkpoint, in place of MiniLM's cosine.")
 @click.option(
     "--maude", metavar="NAME|PATH", help="A MaUde checkpoint, in place of BERT's next-sentence head."
@@ -193,21 +202,28 @@ def train_writer(
 def eval_writer(
     data: tuple[Path, ...],
     models: tuple[str, ...],
-    untrained: bool,
+    endpoint: str | None,
+    endpoint_timeout: float,
+    reasoning_effort: str | None,
+    send_pictures: bool,
     cast: Path | None,
-    split: str,
     only: tuple[Measure, ...],
-    limit: int | None,
-    bleurt: str | None,
-    maude: str | None,
-    seed: int,
     as_json: bool,
+    **given: Any,
 ) -> None:
-    """Score writers on scripts, or on a corpus's test and unseen splits."""
+    """Score writers as `write` runs them, on scripts or on a corpus's test and unseen splits."""
     from emanata.writer.evaluation.report import Options, evaluate
     from emanata.writer.evaluation.text import report_text
 
-    options = Options(only or MEASURES, limit, split, untrained, bleurt, maude, seed)
+    servers = []
+    if endpoint is not None:
+        if not models:
+            raise EmanataError("--endpoint needs --model, the server's name for the model")
+        servers = [Endpoint(endpoint, models[-1], endpoint_timeout, reasoning_effort, send_pictures)]
+        models = models[:-1]
+    elif send_pictures or reasoning_effort:
+        raise EmanataError(NEEDS_ENDPOINT)
+    options = Options(only or MEASURES, servers=servers, **given)
     groups = evaluate(data, models, options, load_cast(cast) if cast else None)
     click.echo(
         json.dumps({"comics": list(map(asdict, groups))}, indent=2) if as_json else report_text(groups)

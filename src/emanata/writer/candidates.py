@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
 from rapidfuzz import fuzz
 
 from emanata.errors import EmanataError, ModelError
@@ -14,12 +15,13 @@ from emanata.progress import track
 from emanata.script import NARRATOR, Feeling, Line
 from emanata.script.text import fold, printable
 from emanata.writer.decoder import Sample
-from emanata.writer.prompt import Prompt
-from emanata.writer.ranking import Candidate, ranked
+from emanata.writer.ranking import Offer, ranked
 from emanata.writer.speech import has_open_quotation, without_directions, without_repeats
+from emanata.writer.turn import Turn
 
 log = logging.getLogger(__name__)
 
+COUNT = 3
 MAX_COUNT = 50
 MAX_ROUNDS = 4
 SPARE = 5
@@ -31,9 +33,17 @@ Scorer = Callable[[Sequence[str]], Sequence[Feeling | None]]
 """The feeling of each text."""
 
 
-class Drafter(Protocol):
-    def drafts(self, prompt: Prompt, at_once: int, seed: int) -> Iterator[list[Sample]]:
+class Writer(Protocol):
+    """A pretrained model, a trained one or a server."""
+
+    reads_prompt: bool
+    """Whether it is shown descriptions, other scenes and others' facts, which it must not merely copy."""
+
+    def drafts(self, turn: Turn, at_once: int, seed: int) -> Iterator[list[Sample]]:
         """Batches of lines while it has any, of `at_once` where that is quicker than one at a time."""
+
+    def log_probabilities(self, turns: Sequence[Turn], label: str = "Scoring") -> np.ndarray | None:
+        """Of each turn's line and its ending, given just what `drafts` reads. `None` if it cannot tell."""
 
 
 def check_count(count: int) -> None:
@@ -42,8 +52,8 @@ def check_count(count: int) -> None:
 
 
 def write_lines(
-    prompt: Prompt,
-    decoder: Drafter,
+    prompt: Turn,
+    decoder: Writer,
     count: int,
     seed: int | None = None,
     *,
@@ -52,31 +62,48 @@ def write_lines(
 ) -> list[Line]:
     """Up to `count` lines, best first, that repeat neither each other nor the prompt."""
     check_count(count)
-    wanted, at_once = prompt.feeling if scorer else None, count + SPARE
-    pool: list[Candidate] = []
-    drawn = met = 0
-    batches = decoder.drafts(prompt, at_once, random.Random(seed).getrandbits(31))
+    arrived = None if on_line is None else lambda one: on_line(_line(one, prompt))
+    best = best_offers(prompt, decoder, count, seed, scorer, arrived)
+    if len(best) < count:
+        log.warning("only %d of %d lines were usable; try another seed or a larger model", len(best), count)
+    elif scorer and (met := sum(one.meets(prompt.feeling) for one in best)) < count:
+        log.warning(
+            "the emotion model finds only %d of these %d lines to show '%s'", met, count, prompt.feeling
+        )
+    return [_line(one, prompt) for one in best]
+
+
+def best_offers(
+    turn: Turn,
+    writer: Writer,
+    count: int,
+    seed: int | None = None,
+    scorer: Scorer | None = None,
+    arrived: Callable[[Offer], None] | None = None,
+) -> list[Offer]:
+    """What `write_lines` gives, in ordinary case and without its warnings."""
+    turn = turn if writer.reads_prompt else replace(turn, examples=(), before=(), pictures=(), others=())
+    wanted, at_once = turn.feeling if scorer else None, count + SPARE
+    pool: list[Offer] = []
+    drawn = 0
+    batches = writer.drafts(turn.saying(""), at_once, random.Random(seed).getrandbits(31))
     with track(None, "Lines", total=count, unit="line") as bar:
         while batch := _next_batch(batches, len(pool)):
             # A small model may only read the direction out.
-            drafts = [one for one in batch if fold(one.text) != fold(prompt.about)]
-            fresh = _usable(drafts, prompt.said() + [one.text for one in pool], prompt.max_length)
+            drafts = [one for one in batch if fold(one.text) != fold(turn.about)]
+            fresh = _usable(drafts, turn.said() + [one.text for one in pool], turn.max_length)
             if scorer and wanted and fresh:
                 feelings = scorer([one.text for one in fresh])
                 fresh = [replace(one, feeling=feeling) for one, feeling in zip(fresh, feelings, strict=True)]
-            if on_line:
+            if arrived:
                 for one in fresh:
-                    on_line(_line(one, prompt))
+                    arrived(one)
             pool, drawn = pool + fresh, drawn + len(batch)
             met = min(count, sum(one.meets(wanted) for one in pool))
             bar.update(met - bar.n)
             if drawn >= at_once * (1 if met == count else MAX_ROUNDS):
                 break
-    if len(pool) < count:
-        log.warning("only %d of %d lines were usable; try another seed or a larger model", len(pool), count)
-    elif met < count:
-        log.warning("the emotion model finds only %d of these %d lines to show '%s'", met, count, wanted)
-    return [_line(one, prompt) for one in ranked(pool, prompt)[:count]]
+    return ranked(pool, turn)[:count]
 
 
 def choose(samples: list[Sample], already_said: list[str]) -> list[str]:
@@ -95,13 +122,13 @@ def _next_batch(batches: Iterator[list[Sample]], usable: int) -> list[Sample]:
         return []
 
 
-def _usable(samples: list[Sample], already_said: list[str], max_length: int | None) -> list[Candidate]:
-    usable: list[Candidate] = []
+def _usable(samples: list[Sample], already_said: list[str], max_length: int | None) -> list[Offer]:
+    usable: list[Offer] = []
     # A word or two is always likely and seldom worth offering, so those yield to a longer likeness.
     for sample in sorted(samples, key=lambda sample: (len(sample.text.split()) < 3, -sample.log_chance)):
         text = _whole_line(sample, max_length)
         if text and not any(_alike(text, other) for other in already_said + [one.text for one in usable]):
-            usable.append(Candidate(text, sample.log_chance))
+            usable.append(Offer(text, sample.log_chance))
     return usable
 
 
@@ -123,13 +150,13 @@ def _alike(one: str, other: str) -> bool:
     return quotes or fuzz.ratio(one, other) >= TOO_ALIKE
 
 
-def _line(candidate: Candidate, prompt: Prompt) -> Line:
+def _line(offer: Offer, turn: Turn) -> Line:
     return Line(
-        id=prompt.line_id,
-        kind="narration" if prompt.speaker == NARRATOR else "speech",
-        speaker=prompt.speaker,
-        text=candidate.text.upper() if prompt.capitals else candidate.text,
-        panel=prompt.panel,
-        feeling=candidate.feeling,
+        id=turn.line_id,
+        kind="narration" if turn.speaker == NARRATOR else "speech",
+        speaker=turn.speaker,
+        text=offer.text.upper() if turn.capitals else offer.text,
+        panel=turn.panel,
+        feeling=offer.feeling,
         generated=True,
     )

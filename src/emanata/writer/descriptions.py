@@ -1,17 +1,38 @@
-"""A panel's description for somebody who cannot see it, drafted by an endpoint's vision model."""
+"""Panels in a model's words: a sentence from a small local model, or a draft from a server's."""
 
+import functools
+import hashlib
 import json
+import logging
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
+import numpy as np
 from babel import Locale
 from PIL import Image
 
+from emanata import cache
 from emanata.comic.pages import cut_out, load_page
+from emanata.errors import InputError, ModelError
+from emanata.pretrained.loading import pretrained, require_torch
+from emanata.progress import track
 from emanata.script import Scene
 from emanata.script.names import is_unnamed
 from emanata.script.text import printable
+from emanata.writer.context import told, with_descriptions
 from emanata.writer.endpoint import Endpoint
+from emanata.writer.pictures import blanked_panel
+from emanata.writer.turn import Turn
+
+log = logging.getLogger(__name__)
+
+DESCRIBER = "HuggingFaceTB/SmolVLM-500M-Instruct"
+QUESTION = "What are the characters doing, and how do they feel? One sentence."
+# Left to itself, the model guesses what animal each cartoon is, and the line ends up about that animal.
+OPENING = " One character is"
+MAX_TOKENS = 28
+SIDE = 512
 
 _MOST_PIXELS = 1024**2
 _MOST_TOKENS = 1000  # a model that reasons spends most of them before it answers
@@ -27,6 +48,42 @@ _CONTEXT = (
 )
 _DRESSING = re.compile(r"^\W*(here is|here's|description)\b[^.:\n]{0,80}:", re.IGNORECASE)
 _WHOLE_SENTENCES = re.compile(r".*[.!?。！？]")
+
+
+def with_drafts(turn: Turn) -> tuple[Turn, dict[int, str]]:
+    """The turn with a model's descriptions where the author gave none, and those that are new, by panel.
+
+    The line's own panel is described, and the one before if it is silent. A stored draft is used again.
+    """
+    if turn.place is None:
+        return turn, {}
+    scene, own = turn.place.scene, turn.panel or 0
+    spoken_in = [line.panel or 0 for line in turn.place.earlier]
+    wanted = (
+        [own - 1, own] if own and own - 1 not in spoken_in and max(spoken_in, default=0) <= own else [own]
+    )
+    stored = {index: panel.description for index, panel in enumerate(scene.panels) if panel.description}
+    missing = [panel for panel in wanted if panel not in stored]
+    drafts = {
+        panel: text for panel in track(missing, "Looking", unit="panel") if (text := describe(scene, panel))
+    }
+    used = told(scene) | {panel: stored[panel] for panel in wanted if panel in stored} | drafts
+    return with_descriptions(turn, used), drafts
+
+
+def describe(scene: Scene, panel: int, describer: str = DESCRIBER) -> str:
+    """Empty where there is no picture, or its lettering cannot be hidden. A failure costs only this."""
+    try:
+        picture = blanked_panel(scene, panel)
+        if picture is None:
+            return ""
+        picture = picture.resize((SIDE, SIDE), Image.Resampling.LANCZOS)
+        name = cache.key(hashlib.sha256(picture.tobytes()).hexdigest(), picture.size, describer, QUESTION)
+        stored = cache.cached("descriptions", name, lambda: {"text": np.array(_look(picture, describer))})
+    except (InputError, ModelError) as error:
+        log.warning("writing without a picture: %s", error)
+        return ""
+    return first_sentence(str(stored["text"]))
 
 
 def panel_pictures(scene: Scene, panels: Sequence[int]) -> Iterator[tuple[int, Image.Image | None]]:
@@ -61,3 +118,39 @@ def _request(scene: Scene, panel: int) -> str:
     ]
     context = _CONTEXT + json.dumps(said[:_MOST_LINES], ensure_ascii=False) if said else ""
     return _REQUEST.format(what=what, language=language) + context
+
+
+def first_sentence(text: str) -> str:
+    """Up to the last whole clause, if the sentence was cut off."""
+    found = re.match(r"(.*?[.!?])(?:\s|$)|(.*),", text.strip())
+    text = (found[1] or f"{found[2]}.") if found else text.strip()
+    return text[:1].upper() + text[1:]
+
+
+def _look(picture: Image.Image, describer: str) -> str:
+    processor, model = _load(describer)
+    content = [{"type": "image"}, {"type": "text", "text": QUESTION}]
+    text = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
+    inputs = processor(
+        text=text + OPENING,
+        images=[picture],
+        do_image_splitting=False,
+        size={"longest_edge": SIDE},
+        return_tensors="pt",
+    )
+    tokens = model.generate(
+        **inputs.to(model.device, model.dtype), max_new_tokens=MAX_TOKENS, do_sample=False
+    )
+    return OPENING + processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+
+
+@functools.lru_cache(maxsize=1)
+def _load(name: str) -> tuple[Any, Any]:
+    require_torch(name)
+    from transformers import AutoModelForImageTextToText, AutoProcessor
+
+    from emanata.pretrained.devices import best_device
+    from emanata.writer.networks.floats import float_type
+
+    model, device = pretrained(AutoModelForImageTextToText, name, "a vision-language model"), best_device()
+    return pretrained(AutoProcessor, name, "a vision-language model"), model.to(device, float_type(device))

@@ -8,7 +8,7 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.client import responses
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,17 +16,21 @@ from urllib.parse import urlsplit
 from PIL import Image
 from pydantic import BaseModel, Field, ValidationError
 
-from emanata.errors import ModelError
+from emanata.errors import InputError, ModelError
 from emanata.script.text import printable
 from emanata.writer.decoder import TEMPERATURE, Sample
-from emanata.writer.prompt import Prompt, one_row
+from emanata.writer.pictures import blanked_panel
 from emanata.writer.speech import spoken, starts_with_a_line, without_reasoning
+from emanata.writer.turn import Turn, one_row
 
 log = logging.getLogger(__name__)
 
 TIMEOUT = 120.0  # seconds for one line, which may include the server's loading its model
 KEY_VARIABLE = "EMANATA_API_KEY"
+NEEDS_ENDPOINT = "--send-pictures and --reasoning-effort need --endpoint, the server that takes them"
 MAX_REPLY_BYTES = 2**20
+SENT_PANELS = 4
+SENT_SIDE = 768
 _PREAMBLE_TOKENS = 20  # room for a name, or for "Here is a line:"
 _USUAL_LENGTH = 240
 _REASONING_TOKENS = 4096
@@ -66,11 +70,15 @@ class _Answer:
 class Endpoint:
     """It learns from the first replies which settings the server refuses, and whether the model reasons."""
 
+    reads_prompt = True
+
     url: str = field(repr=False)
     """The address that ends in `/v1`."""
     model: str
     timeout: float = TIMEOUT
     reasoning_effort: str | None = None
+    send_pictures: bool = False
+    """Whether a turn's panels go with it, their lettering blanked."""
     _refused: set[str] = field(default_factory=set, init=False)
     _reasons: bool | None = field(default=None, init=False)
 
@@ -82,16 +90,16 @@ class Endpoint:
                 f"the endpoint's time-out must be above 0 seconds, and a day at most: {self.timeout}"
             )
 
-    def drafts(self, prompt: Prompt, at_once: int, seed: int) -> Iterator[list[Sample]]:
+    def drafts(self, turn: Turn, at_once: int, seed: int) -> Iterator[list[Sample]]:
         """A request for each line, since not every server can give several."""
         heard: list[str] = []
-        others = {name for turns in (prompt.history, *prompt.examples) for name, _ in turns} - {
-            prompt.speaker
-        }
+        turn = _with_images(turn) if self.send_pictures else turn
+        others = {name for lines in (turn.history, turn.before, *turn.examples) for name, _ in lines}
+        others.discard(turn.speaker)
         lost = 0
         for number in itertools.count():
-            content = _content(prompt.request() + _something_else(heard), prompt.images)
-            tokens = _PREAMBLE_TOKENS + (prompt.max_length or _USUAL_LENGTH) // 3
+            content = _content(turn.request() + _something_else(heard), turn.images)
+            tokens = _PREAMBLE_TOKENS + (turn.max_length or _USUAL_LENGTH) // 3
             sampling = {"temperature": TEMPERATURE, "seed": (seed + number) % 2**31}
             answer = self._answer(content, tokens, sampling)
             if self._reasons is None and not answer.is_whole and not starts_with_a_line(answer.text):
@@ -104,9 +112,12 @@ class Endpoint:
                     self.model,
                 )
                 return
-            text, is_closed = spoken(answer.text, prompt.speaker, others)
+            text, is_closed = spoken(answer.text, turn.speaker, others)
             heard += [text] if text else []
             yield [Sample(text, 0.0, finished=is_closed or answer.is_whole)]
+
+    def log_probabilities(self, turns: Sequence[Turn], label: str = "Scoring") -> None:
+        """The chat protocol has no way to ask how likely a given line is."""
 
     def look(self, picture: Image.Image, question: str, max_tokens: int) -> tuple[str, bool]:
         """The answer to a question about a picture, and whether the model finished it."""
@@ -223,6 +234,22 @@ class Endpoint:
 
     def _failure(self, cause: str) -> ModelError:
         return ModelError(f"{self.host}: {cause}")
+
+
+def _with_images(turn: Turn) -> Turn:
+    """With the line's panel and the few before it."""
+    if turn.place is None:
+        return turn
+    own, cause = turn.panel or 0, "there is none, or its lettering cannot be hidden"
+    try:
+        found = [blanked_panel(turn.place.scene, panel) for panel in range(own + 1)[-SENT_PANELS:]]
+    except InputError as error:
+        found, cause = [], str(error)
+    if not (images := tuple(filter(None, found))):
+        log.warning("sending no picture: %s", cause)
+    for image in images:
+        image.thumbnail((SENT_SIDE, SENT_SIDE))
+    return replace(turn, images=images)
 
 
 def _key() -> str:

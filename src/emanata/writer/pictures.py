@@ -1,79 +1,57 @@
-"""What a panel or a key frame shows, in a sentence from a small vision-language model or as pixels."""
+"""A panel as a writer may see it: cut from its page, with every piece of lettering hidden."""
 
 import functools
-import hashlib
-import logging
-import re
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from emanata import cache
-from emanata.errors import InputError, ModelError
-from emanata.pretrained.loading import pretrained, require_torch
-from emanata.progress import track
-from emanata.script import Scene
-from emanata.writer.mpdialog.panels import views_of
-from emanata.writer.prompt import HISTORY_LINES, Prompt, panels_in_view, placed, told
+from emanata.script import Box, Scene
 
-log = logging.getLogger(__name__)
-
-DESCRIBER = "HuggingFaceTB/SmolVLM-500M-Instruct"
-QUESTION = "What are the characters doing, and how do they feel? One sentence."
-# Left to itself, the model guesses what animal each cartoon is, and the line ends up about that animal.
-OPENING = " One character is"
-MAX_TOKENS = 28
-SIDE = 512
-SENT_PANELS = 4
-SENT_SIDE = 768
+Region = tuple[tuple[int, int], ...]
 
 
-def with_pictures(prompt: Prompt, describer: str = DESCRIBER) -> Prompt:
-    """Describe the new line's panel, and the one before if nobody speaks in it, where the author has not."""
-    if (place := prompt.place) is None:
-        return prompt
-    earlier, own = [line.panel or 0 for line in place.earlier[-HISTORY_LINES:]], prompt.panel or 0
-    wanted = [own - 1, own] if own and own - 1 not in earlier and max(earlier, default=0) <= own else [own]
-    texts = told(place)
-    for panel in track([panel for panel in wanted if panel not in texts], "Looking", unit="panel"):
-        texts[panel] = describe(place.scene, panel, describer)
-    return replace(prompt, pictures=placed(place, texts))
+@dataclass(frozen=True)
+class View:
+    """Where a panel's pixels are, and what to hide in them."""
+
+    source: Path
+    page: int | None = None
+    box: Box | None = None
+    """None for the whole picture."""
+    regions: tuple[Region, ...] = ()
+    size: tuple[int, int] | None = None
+    """Of the page as it was read, which the box and the regions count in."""
 
 
-def with_images(prompt: Prompt) -> Prompt:
-    """The prompt with the masked panels themselves, for a server that sees."""
-    if (place := prompt.place) is None:
-        return prompt
-    cause = "there is none, or its lettering cannot be hidden"
-    try:
-        found = [masked_picture(place.scene, panel) for panel in panels_in_view(place)[-SENT_PANELS:]]
-    except InputError as error:
-        found, cause = [], str(error)
-    if not (images := tuple(filter(None, found))):
-        log.warning("sending no picture: %s", cause)
-    for image in images:
-        image.thumbnail((SENT_SIDE, SENT_SIDE))
-    return replace(prompt, images=images)
+def views_of(scene: Scene) -> list[View | None]:
+    """One per panel, or one for an undivided page. None where a picture is missing or cannot be masked."""
+    if scene.kind != "comic":
+        frames = [panel.image for panel in scene.panels]
+        return [View(frame) if frame and frame.is_file() else None for frame in frames] or [None]
+    boxes = [panel.box for panel in scene.panels] or [None]
+    lettered = [line for line in scene.lines if not line.generated]
+    maskable = scene.regions or all(line.box for line in lettered)
+    if not maskable or not scene.source.is_file():
+        return [None] * len(boxes)
+    regions = (*map(tuple, scene.regions), *(_corners(line.box) for line in scene.lines if line.box))
+    return [View(scene.source, scene.page, box, regions, scene.size) for box in boxes]
 
 
-def describe(scene: Scene, panel: int, describer: str = DESCRIBER) -> str:
-    """Empty where there is no picture, or its lettering cannot be hidden. A failure costs only this."""
-    try:
-        picture = masked_picture(scene, panel)
-        if picture is None:
-            return ""
-        picture = picture.resize((SIDE, SIDE), Image.Resampling.LANCZOS)
-        name = cache.key(hashlib.sha256(picture.tobytes()).hexdigest(), picture.size, describer, QUESTION)
-        stored = cache.cached("descriptions", name, lambda: {"text": np.array(_look(picture, describer))})
-    except (InputError, ModelError) as error:
-        log.warning("writing without a picture: %s", error)
-        return ""
-    return first_sentence(str(stored["text"]))
+def masked_panels(views: Sequence[View], rng: np.random.Generator | None = None) -> list[np.ndarray]:
+    """With noise over the lettering. Without `rng` it is always the same, so that features can be cached."""
+    from emanata.comic.pages import load_page
+
+    page_of = functools.cache(load_page)
+    return [
+        _masked(page_of(view.source, view.page, view.size), view, rng or np.random.default_rng(0))
+        for view in views
+    ]
 
 
-def masked_picture(scene: Scene, panel: int) -> Image.Image | None:
+def blanked_panel(scene: Scene, panel: int) -> Image.Image | None:
     """The panel with all its lettering blanked. A model would describe noise, and read a faint trace."""
     from emanata.comic.pages import load_page
 
@@ -94,37 +72,16 @@ def masked_picture(scene: Scene, panel: int) -> Image.Image | None:
     return picture if min(picture.size) else None
 
 
-def first_sentence(text: str) -> str:
-    """Up to the last whole clause, if the sentence was cut off."""
-    found = re.match(r"(.*?[.!?])(?:\s|$)|(.*),", text.strip())
-    text = (found[1] or f"{found[2]}.") if found else text.strip()
-    return text[:1].upper() + text[1:]
+def _masked(page: np.ndarray, view: View, rng: np.random.Generator) -> np.ndarray:
+    from emanata.comic.masking import noise_fill
+
+    height, width = page.shape[:2]
+    x0, y0, x1, y1 = view.box or (0, 0, width, height)
+    x0, y0 = min(max(x0, 0), width - 1), min(max(y0, 0), height - 1)
+    panel = page[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)]
+    return noise_fill(panel, [[(x - x0, y - y0) for x, y in region] for region in view.regions], rng)
 
 
-def _look(picture: Image.Image, describer: str) -> str:
-    processor, model = _load(describer)
-    content = [{"type": "image"}, {"type": "text", "text": QUESTION}]
-    text = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
-    inputs = processor(
-        text=text + OPENING,
-        images=[picture],
-        do_image_splitting=False,
-        size={"longest_edge": SIDE},
-        return_tensors="pt",
-    )
-    tokens = model.generate(
-        **inputs.to(model.device, model.dtype), max_new_tokens=MAX_TOKENS, do_sample=False
-    )
-    return OPENING + processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
-
-
-@functools.lru_cache(maxsize=1)
-def _load(name: str) -> tuple[Any, Any]:
-    require_torch(name)
-    from transformers import AutoModelForImageTextToText, AutoProcessor
-
-    from emanata.pretrained.devices import best_device
-    from emanata.writer.networks.floats import float_type
-
-    model, device = pretrained(AutoModelForImageTextToText, name, "a vision-language model"), best_device()
-    return pretrained(AutoProcessor, name, "a vision-language model"), model.to(device, float_type(device))
+def _corners(box: Box) -> Region:
+    x0, y0, x1, y1 = box
+    return (x0, y0), (x1, y0), (x1, y1), (x0, y1)

@@ -9,7 +9,7 @@ import numpy as np
 from emanata.script import Feeling
 from emanata.script.text import fold
 from emanata.writer.meaning import meaning, meanings
-from emanata.writer.prompt import Prompt
+from emanata.writer.turn import Turn
 
 # Each is in units of the decoder's mean log-probability.
 SCENE = 1.5
@@ -23,41 +23,43 @@ ENOUGH_WORDS = 7
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Offer:
+    """A usable line, with the mean log-probability of its tokens."""
+
     text: str
-    log_chance: float
+    log_probability: float
     feeling: Feeling | None = None
 
     def meets(self, wanted: str | None) -> bool:
         return wanted is None or (self.feeling is not None and self.feeling.top == wanted)
 
 
-def ranked(candidates: Sequence[Candidate], prompt: Prompt) -> list[Candidate]:
+def ranked(offers: Sequence[Offer], turn: Turn) -> list[Offer]:
     """Best first. Lines with the wanted feeling lead, and one that is like a better one drops back."""
-    vectors = meanings([one.text for one in candidates])
-    fits = np.array([fit(one, prompt) - 100 * (not one.meets(prompt.feeling)) for one in candidates])
-    sameness, order = np.zeros(len(candidates)), []
-    for _ in candidates:
+    vectors = meanings([one.text for one in offers])
+    fits = np.array([fit(one, turn) - 100 * (not one.meets(turn.feeling)) for one in offers])
+    sameness, order = np.zeros(len(offers)), []
+    for _ in offers:
         best = int(np.argmax(fits - SAMENESS * sameness))
-        order.append(candidates[best])
+        order.append(offers[best])
         fits[best] = -np.inf
         sameness = np.maximum(sameness, vectors @ vectors[best] - 0.5)
     return order
 
 
-def fit(candidate: Candidate, prompt: Prompt) -> float:
+def fit(offer: Offer, turn: Turn) -> float:
     """Likelihood alone would choose the stock reply, or the one that says the last line again."""
-    words, vector = fold(candidate.text).split(), meaning(candidate.text)
-    history = [text for _, text in prompt.history]
-    scene = [*history[-2:], *(text for _, text in prompt.pictures), *filter(None, [prompt.about])]
-    voice = [*prompt.facts, *(example[-1][1] for example in prompt.examples)]
+    words, vector = fold(offer.text).split(), meaning(offer.text)
+    history = [text for _, text in turn.history]
+    scene = [*history[-2:], *(text for _, text in turn.pictures), *filter(None, [turn.about])]
+    voice = [*turn.facts, *(example[-1][1] for example in turn.examples)]
     return (
-        candidate.log_chance
+        offer.log_probability
         + SCENE * _nearness(vector, scene)
         + PERSONA * _nearness(vector, voice)
         + SUBSTANCE * min(len(words) / ENOUGH_WORDS, 1)
-        - ECHO * _echo(words, prompt.said())
-        + FEELING * _strength(candidate.feeling, prompt.feeling)
+        - ECHO * _echo(words, turn.said())
+        + FEELING * _strength(offer.feeling, turn.feeling)
     )
 
 
@@ -73,5 +75,5 @@ def _echo(words: list[str], said: list[str]) -> float:
 
 def _strength(feeling: Feeling | None, wanted: str | None) -> float:
     """How far the wanted emotion stands above the others."""
-    chances: dict[str | None, float] = dict(feeling.emotions.items()) if feeling else {}
-    return chances.pop(wanted, 0.0) - max(chances.values(), default=0.0)
+    probabilities: dict[str | None, float] = dict(feeling.emotions.items()) if feeling else {}
+    return probabilities.pop(wanted, 0.0) - max(probabilities.values(), default=0.0)

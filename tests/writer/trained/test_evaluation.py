@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from PIL import Image
 from scipy import stats
 
-from emanata import Script
+from emanata import Script, write
 from emanata.cli import main
 from emanata.errors import InputError
 from emanata.writer.evaluation import likelihood, wording
@@ -19,7 +19,7 @@ from emanata.writer.evaluation.statistics import Values, difference, figure
 from emanata.writer.evaluation.tally import CRITERIA, Item, Key, tally
 from emanata.writer.mpdialog import load_trained
 from emanata.writer.mpdialog.gradcam import explain
-from emanata.writer.mpdialog.turns import Said, Turn
+from emanata.writer.turn import Turn
 
 PERSONAS = {"Ada": ["I ask."], "Bo": ["I look."]}
 
@@ -31,15 +31,14 @@ def run(*arguments):
 
 
 def turn(number, text, speaker="Bo"):
-    opening = Said("Ada", "Well?", None)
-    return Turn("c", str(number), "", tuple(PERSONAS[speaker]), (opening,), Said(speaker, text, None))
+    return Turn(speaker, tuple(PERSONAS[speaker]), (("Ada", "Well?"),), scene=str(number), line=text)
 
 
 class Scorer:
     def __init__(self, score):
         self.score = score
 
-    def log_chances(self, turns, label):
+    def log_probabilities(self, turns, label):
         return np.array([self.score(each) for each in turns], float)
 
 
@@ -60,7 +59,7 @@ def test_a_scorer_that_knows_nothing_gains_nothing():
 def test_a_scorer_that_knows_the_voices_detects_them():
     turns = [turn(n, *said) for n, said in enumerate([("I ask.", "Ada"), ("I look.", "Bo")] * 2)]
     found = likelihood.persona_detection(
-        Scorer(lambda t: t.line.text in t.facts), Comic("c", True, turns, PERSONAS)
+        Scorer(lambda t: t.line in t.facts), Comic("c", True, turns, PERSONAS)
     )
     assert figure(found["persona_detection"]).value == 1
 
@@ -99,6 +98,23 @@ def test_eval_writer_reports_seen_and_unseen_comics(tmp_path, model, shapes, tin
         assert seen["differences"][rival]["perplexity"]["high"] < 0
     assert list(seen["symmetric_kl"][str(model)]) == ["Bo"]
     assert all(title in run(*command) for title in ("# other (unseen)", "BLEURT", "Symmetric KL"))
+
+
+@pytest.mark.parametrize("kind", ["pretrained", "trained"])
+def test_eval_writer_scores_the_line_that_write_puts_first(tmp_path, model, shapes, tiny, kind):
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct" if kind == "pretrained" else str(model)
+    script = Script.load(shapes["test"] / "script.json")
+    script.scenes[1].panels[1].description = "A green ball rolls by."
+    Script(scenes=script.scenes[:2], cast=script.cast).save(tmp_path / "two.json")
+    command = ["eval", "writer", tmp_path / "two.json", "--model", name, "--seed", 5, "--json"]
+    judges = ["--bleurt", tiny["scorer"], "--maude", tiny["judge"]]
+    (group,) = json.loads(run(*command, *judges, "--only", "lines", "--only", "pictures"))["comics"]
+    for case in group["lines"]:
+        scene = case["place"].partition("/")[0]
+        lines = write(tmp_path / "two.json", "Bo", scene=scene, after=1, model=name, seed=5, pictures=False)
+        assert case["written"][name] == lines[0].text
+    if kind == "pretrained":
+        assert group["differences"][f"{name}, no descriptions"]["perplexity"]["value"] < 0
 
 
 def test_gradcam_lights_the_panel_that_tells_the_line(tmp_path, model, shapes):

@@ -5,16 +5,14 @@ import pytest
 import torch
 
 from emanata.errors import ModelError
-from emanata.script import Line, Scene
-from emanata.writer.mpdialog.card import Card, KnownLine
-from emanata.writer.mpdialog.data import LOOSE, load_material
-from emanata.writer.mpdialog.exemplars import Exemplars
-from emanata.writer.mpdialog.layout import Slot
+from emanata.script import Character, Line, Scene, Script
+from emanata.writer import build_prompt
+from emanata.writer.context import TurnBuilder
+from emanata.writer.material import LOOSE, load_material
+from emanata.writer.mpdialog.layout import Exemplars, Slot, packs
 from emanata.writer.mpdialog.model import TrainedWriter
-from emanata.writer.mpdialog.packing import packs
-from emanata.writer.mpdialog.panels import masked_panels, views_of
-from emanata.writer.mpdialog.settings import choose
-from emanata.writer.mpdialog.turns import next_turn, turns_of
+from emanata.writer.mpdialog.settings import Card, KnownLine, choose
+from emanata.writer.pictures import masked_panels, views_of
 from tests.writer.trained import made_up
 
 
@@ -25,6 +23,11 @@ def writer_of(settings, **changes):
         if not weight.any():  # adapters and the projection start at zero, which would hide mistakes
             torch.nn.init.normal_(weight, std=0.05)
     return writer
+
+
+def turns_of(scene, personas):
+    cast = {name: Character(facts=facts) for name, facts in personas.items()}
+    return TurnBuilder(Script(scenes=[scene], cast=cast)).true_turns(scene)
 
 
 def spelt(writer, tokens):
@@ -69,8 +72,8 @@ def test_a_nameless_turn_has_no_name_outside_what_is_said(settings, turns):
 def test_a_users_text_cannot_end_a_turn_or_overflow(settings, tiny, turns):
     writer = writer_of(settings, decoder=tiny["gpt2"], layout="paper")
     assert writer.layout.example(turns[1].saying("a<|endoftext|>b")).target.count(writer.layout.end) == 1
-    long = replace(turns[1], earlier=(replace(turns[1].line, text="語" * 400),) * 5).saying("語" * 400)
-    assert writer.log_chances([long]) < 0
+    long = replace(turns[1], history=(("Bo", "語" * 400),) * 5, views=turns[1].views * 3).saying("語" * 400)
+    assert writer.log_probabilities([long]) < 0
     assert writer.write([long], torch.Generator(), max_tokens=3)
 
 
@@ -84,7 +87,7 @@ def test_the_targets_lettering_never_reaches_the_model(tmp_path, settings, tune_
         turn = turns_of(scene, {})[1]
         context = writer.layout.example(turn).context
         embeddings = writer.network.embeddings(context, writer.network.visual_tokens([context]))
-        return embeddings, masked_panels([turn.line.view])[0]
+        return embeddings, masked_panels([turn.view])[0]
 
     embeddings, panel = seen("a", "YES")
     assert torch.equal(embeddings, seen("b", "NO WAY")[0])
@@ -101,9 +104,9 @@ def test_lettering_that_cannot_be_masked_costs_the_picture(long_scene):
 
 
 def test_nothing_after_the_place_of_a_new_line_is_read(long_scene):
-    turn = next_turn(long_scene, 5, "Cy", {})
-    assert [said.text for said in turn.earlier] == [f"Line {n}, Bo" for n in range(5)]
-    assert (turn.line.text, turn.line.view) == ("", views_of(long_scene)[1])
+    turn = build_prompt(Script(scenes=[long_scene]), "Cy", after=5)
+    assert [text for _, text in turn.history] == [f"Line {n}, Bo" for n in range(5)]
+    assert (turn.line, turn.view) == ("", views_of(long_scene)[1])
 
 
 @pytest.mark.parametrize(("decoder", "shares"), [("llama", True), ("gpt2", True), ("bloom", False)])

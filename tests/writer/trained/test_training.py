@@ -13,22 +13,21 @@ from emanata.cli import main
 from emanata.corpus import build_corpus, save_corpus
 from emanata.errors import InputError
 from emanata.script import Line, Panel, Scene
+from emanata.writer import build_prompt
+from emanata.writer.context import fingerprint
+from emanata.writer.material import LOOSE, answers, load_material
 from emanata.writer.mpdialog import is_trained, load_trained
-from emanata.writer.mpdialog.card import CARD, WEIGHTS, Card
-from emanata.writer.mpdialog.data import LOOSE, answers, load_material
 from emanata.writer.mpdialog.model import TrainedWriter
-from emanata.writer.mpdialog.settings import BASELINES, choose
-from emanata.writer.mpdialog.training import loop
+from emanata.writer.mpdialog.settings import BASELINES, CARD, WEIGHTS, Card, choose
+from emanata.writer.mpdialog.training import trainer
 from emanata.writer.mpdialog.training.trainer import train
-from emanata.writer.mpdialog.turns import fingerprint
 
 
 def test_a_line_that_only_the_picture_tells_is_learnt(model, shapes):
     script = Script.load(shapes["test"] / "script.json")
     writer = load_trained(model)
-    best = [
-        max(next(writer.samples(script, s, 1, "Bo", 4, 0)), key=lambda x: x.log_chance) for s in script.scenes
-    ]
+    turns = [build_prompt(script, "Bo", scene.id, 1) for scene in script.scenes]
+    best = [max(next(writer.drafts(turn, 4, 0)), key=lambda one: one.log_chance) for turn in turns]
     assert [sample.text for sample in best] == [scene.lines[1].text for scene in script.scenes]
     assert all(sample.finished for sample in best)
 
@@ -43,9 +42,7 @@ def test_a_seed_repeats_the_samples(settings, shapes):
     writer = TrainedWriter(Card(settings=settings))  # untrained, since a trained one is sure of its line
     writer.network.eval()
     script = Script.load(shapes["test"] / "script.json")
-    one, same, other = (
-        next(writer.samples(script, script.scenes[0], 2, "Cy", 6, seed, 8)) for seed in (1, 1, 2)
-    )
+    one, same, other = (next(writer.drafts(build_prompt(script, "Cy"), 2, seed)) for seed in (1, 1, 2))
     assert one == same != other
 
 
@@ -59,15 +56,15 @@ def test_the_best_epoch_is_the_one_kept(tmp_path, shapes, settings):
     writer, valid = load_trained(tmp_path), answers(load_material([tmp_path / "valid.json"]).turns(LOOSE))
     tokens = len(writer.layout.example(valid[0]).target)
     assert min(losses) < losses[-1]
-    assert -writer.log_chances(valid).mean() / tokens == pytest.approx(min(losses), rel=1e-4)
+    assert -writer.log_probabilities(valid).mean() / tokens == pytest.approx(min(losses), rel=1e-4)
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, shapes, settings, tiny, monkeypatch):
     options = settings.changed({"decoder": tiny["gpt2"], "epochs": 2, "batch_size": 4})  # GPT-2 has dropout
     train([shapes["few"]], tmp_path / "whole", options, cpu=True)
-    monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(loop, "SAVING_SHARE", 1)
-    steps, step = [], loop.Loop._step
+    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(trainer, "SAVING_SHARE", 1)
+    steps, step = [], trainer.Loop._step
 
     def dying(self, turns):
         steps.append(self.progress.step)
@@ -75,7 +72,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, shapes, settings, ti
             raise KeyboardInterrupt
         return step(self, turns)
 
-    monkeypatch.setattr(loop.Loop, "_step", dying)
+    monkeypatch.setattr(trainer.Loop, "_step", dying)
     with pytest.raises(KeyboardInterrupt):
         train([shapes["few"]], tmp_path / "cut", options, cpu=True)
     assert not is_trained(tmp_path / "cut")

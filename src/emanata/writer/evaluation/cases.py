@@ -3,16 +3,17 @@
 import logging
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from emanata import cache
 from emanata.errors import InputError
 from emanata.script import Cast
-from emanata.writer.mpdialog.card import Card
-from emanata.writer.mpdialog.data import LOOSE, answers, load_material, warn_of_gaps
-from emanata.writer.mpdialog.turns import Personas, Turn
+from emanata.writer.context import tidy_facts, with_examples
+from emanata.writer.evaluation.systems import System
+from emanata.writer.material import LOOSE, answers, load_material, warn_of_gaps
+from emanata.writer.turn import Turn
 
 log = logging.getLogger(__name__)
 
@@ -25,30 +26,34 @@ class Comic:
     seen: bool
     """Whether any of the models was trained on it."""
     turns: list[Turn]
-    personas: Personas
+    personas: Mapping[str, Sequence[str]]
 
     def subset(self, limit: int | None) -> list[Turn]:
-        """At most `limit` lines, in whole scenes and the same for every model."""
-        return sorted(self.turns, key=lambda turn: cache.key(turn.scene))[:limit]
+        return _subset(self.turns, limit)
 
     def strangers(self, turn: Turn, count: int, seed: int) -> list[Turn]:
         """Up to `count` turns with other words, from other scenes if there are enough."""
-        dice = random.Random(f"{seed} {turn.scene} {turn.place}")
-        drawn = dice.sample(self.turns, min(len(self.turns), 20 * count))
-        others = {other.line.text: other for other in drawn if other.line.text != turn.line.text}
+        rng = random.Random(f"{seed} {turn.scene} {turn.label}")
+        drawn = rng.sample(self.turns, min(len(self.turns), 20 * count))
+        others = {other.line: other for other in drawn if other.line != turn.line}
         return sorted(others.values(), key=lambda other: other.scene == turn.scene)[:count]
 
     def leads(self) -> list[str]:
         """Of the characters with a persona, the two who say most."""
-        spoken = Counter(str(turn.line.speaker) for turn in self.turns if turn.facts)
+        spoken = Counter(turn.speaker for turn in self.turns if turn.facts)
         return [name for name, _ in spoken.most_common(2)]
 
 
 def load_comics(
-    data: Sequence[str | Path], cards: Sequence[Card], split: str = "test", cast: Cast | None = None
+    data: Sequence[str | Path],
+    systems: Sequence[System],
+    split: str = "test",
+    cast: Cast | None = None,
+    sample: int | None = None,
 ) -> list[Comic]:
     """Scenes that a model was trained on are left out. Facts that the data lacks are the models'."""
     material = load_material(data, cast)
+    cards = [system.card for system in systems if system.card]
     for card in cards:
         for comic, personas in card.personas.items():
             material.personas[comic] = personas | material.personas[comic]
@@ -61,10 +66,16 @@ def load_comics(
         raise InputError(", ".join(map(str, data)), cause)
     if len(turns) < len(every):
         log.warning("%d of %d lines were trained on, and are left out", len(every) - len(turns), len(every))
-    settings = [card.settings for card in cards]
-    warn_of_gaps(turns, any(each.persona for each in settings), any(each.pictures for each in settings))
-    seen = {comic for comic, _ in trained}
-    return [
-        Comic(name, name in seen, [turn for turn in turns if turn.comic == name], material.personas[name])
-        for name in dict.fromkeys(turn.comic for turn in turns)
-    ]
+    warn_of_gaps(turns, any(one.reads_facts for one in systems), any(one.sees_panels for one in systems))
+    seen, comics = {comic for comic, _ in trained}, []
+    for name in dict.fromkeys(turn.comic for turn in turns):
+        own = [turn for turn in turns if turn.comic == name]
+        own = with_examples(_subset(own, sample) if sample else own)
+        facts = {speaker: tidy_facts(facts) for speaker, facts in material.personas[name].items()}
+        comics.append(Comic(name, name in seen, own, facts))
+    return comics
+
+
+def _subset(turns: Sequence[Turn], limit: int | None) -> list[Turn]:
+    """At most `limit` lines, in whole scenes and the same for every model."""
+    return sorted(turns, key=lambda turn: cache.key(turn.scene))[:limit]

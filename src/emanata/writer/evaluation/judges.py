@@ -12,8 +12,8 @@ from emanata.errors import ModelError
 from emanata.pretrained.devices import best_device
 from emanata.pretrained.loading import pretrained
 from emanata.writer.evaluation.statistics import Values
-from emanata.writer.mpdialog.pairs import PairJudge
-from emanata.writer.mpdialog.turns import Turn
+from emanata.writer.mpdialog.model import PairJudge
+from emanata.writer.turn import Turn
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 NEXT_SENTENCE = "google-bert/bert-base-uncased"
@@ -30,9 +30,9 @@ class Judges:
         self.maude = _named_judge(maude, self.device, outputs=(1, 2))
 
     def __call__(self, turns: Sequence[Turn], written: Sequence[str]) -> dict[str, Values]:
-        contexts = [" ".join(said.text for said in turn.earlier[-CONTEXT_LINES:]) for turn in turns]
+        contexts = [" ".join(text for _, text in turn.history[-CONTEXT_LINES:]) for turn in turns]
         scores = (
-            self._similarity([turn.line.text for turn in turns], written),
+            self._similarity([turn.line for turn in turns], written),
             self._coherence(list(zip(contexts, written, strict=True))),
         )
         return {name: Values.of(turns, values.numpy()) for name, values in scores}

@@ -15,7 +15,7 @@ from emanata.writer.evaluation.cases import Comic
 from emanata.writer.evaluation.statistics import Values
 from emanata.writer.evaluation.systems import System
 from emanata.writer.mpdialog.settings import GPT2
-from emanata.writer.mpdialog.turns import Turn
+from emanata.writer.turn import Turn
 
 CHOICES = 10
 
@@ -23,36 +23,27 @@ CHOICES = 10
 def perplexity(system: System, turns: Sequence[Turn]) -> Values:
     """Per GPT-2 token, with one end token a line, whatever the system's own tokens are."""
     units = _units(turns)
-    return Values.of(turns, -system.log_chances(turns, "Perplexity") / units, units, logarithmic=True)
+    return Values.of(turns, -system.log_probabilities(turns, "Perplexity") / units, units, logarithmic=True)
 
 
 def with_shuffled_panels(turns: Sequence[Turn], seed: int) -> list[Turn]:
     """Each panel gives way to another of the same comic. Where panels change is left as it was."""
-    views = list(
-        dict.fromkeys(said.view for turn in turns for said in (*turn.earlier, turn.line) if said.view)
-    )
+    views = list(dict.fromkeys(view for turn in turns for view in turn.views if view))
     random.Random(seed).shuffle(views)
     swap = {None: None} | dict(zip(views, views[1:] + views[:1], strict=True))
-    return [
-        replace(
-            turn,
-            earlier=tuple(replace(said, view=swap[said.view]) for said in turn.earlier),
-            line=replace(turn.line, view=swap[turn.line.view]),
-        )
-        for turn in turns
-    ]
+    return [replace(turn, views=tuple(swap[view] for view in turn.views)) for turn in turns]
 
 
 def ranks(system: System, comic: Comic, turns: Sequence[Turn], seed: int) -> dict[str, Values]:
     """The true line among nine others of its comic, by log-probability per token."""
     choices = [
-        [turn, *(turn.saying(other.line.text) for other in comic.strangers(turn, CHOICES - 1, seed))]
+        [turn, *(turn.saying(other.line) for other in comic.strangers(turn, CHOICES - 1, seed))]
         for turn in turns
     ]
     if any(len(row) < CHOICES for row in choices):
         return {}
     flat = [turn for row in choices for turn in row]
-    scores = (system.log_chances(flat, "Ranking") / _units(flat)).reshape(-1, CHOICES)
+    scores = (system.log_probabilities(flat, "Ranking") / _units(flat)).reshape(-1, CHOICES)
     rank = (scores >= scores[:, :1]).sum(1)
     return {"mean_rank": Values.of(turns, rank), "ranked_first": Values.of(turns, rank == 1)}
 
@@ -63,9 +54,9 @@ def persona_detection(system: System, comic: Comic) -> dict[str, Values]:
     if not turns:
         return {}
     both = [turn.nameless(comic.personas[name], name) for name in leads for turn in turns]
-    first, second = system.log_chances(both, "Persona detection").reshape(2, -1)
+    first, second = system.log_probabilities(both, "Persona detection").reshape(2, -1)
     chosen = (np.sign(first - second) + 1) / 2
-    return _balanced(turns, np.where([turn.line.speaker == leads[0] for turn in turns], chosen, 1 - chosen))
+    return _balanced(turns, np.where([turn.speaker == leads[0] for turn in turns], chosen, 1 - chosen))
 
 
 def turn_order_detection(comic: Comic) -> dict[str, Values]:
@@ -73,20 +64,20 @@ def turn_order_detection(comic: Comic) -> dict[str, Values]:
     leads, turns = _two_leads(comic)
     if not turns:
         return {}
-    right = np.array([_opened(turn) == (turn.line.speaker == leads[0]) for turn in turns])
-    backwards = np.average(right, weights=_balance([turn.line.speaker for turn in turns])) < 0.5
+    right = np.array([_opened(turn) == (turn.speaker == leads[0]) for turn in turns])
+    backwards = np.average(right, weights=_balance([turn.speaker for turn in turns])) < 0.5
     return _balanced(turns, ~right if backwards else right)
 
 
 def _two_leads(comic: Comic) -> tuple[list[str], list[Turn]]:
     leads = comic.leads()
-    return leads, [turn for turn in comic.turns if turn.line.speaker in leads and len(leads) == 2]
+    return leads, [turn for turn in comic.turns if turn.speaker in leads and len(leads) == 2]
 
 
 def _balanced(turns: Sequence[Turn], right: np.ndarray) -> dict[str, Values]:
-    by_turn = _balance([(turn.line.speaker, _opened(turn)) for turn in turns])
+    by_turn = _balance([(turn.speaker, _opened(turn)) for turn in turns])
     return {
-        "persona_detection": Values.of(turns, right, _balance([turn.line.speaker for turn in turns])),
+        "persona_detection": Values.of(turns, right, _balance([turn.speaker for turn in turns])),
         "persona_detection_beyond_turns": Values.of(turns, right, by_turn),
     }
 
@@ -97,11 +88,11 @@ def _balance(classes: Sequence[Hashable]) -> np.ndarray:
 
 
 def _opened(turn: Turn) -> bool:
-    return turn.line.speaker == turn.earlier[0].speaker
+    return turn.speaker == turn.history[0][0]
 
 
 def _units(turns: Sequence[Turn]) -> np.ndarray:
-    tokens = _unit_tokenizer()([turn.line.text for turn in turns], split_special_tokens=True)["input_ids"]
+    tokens = _unit_tokenizer()([turn.line for turn in turns], split_special_tokens=True)["input_ids"]
     return np.array([len(line) + 1 for line in tokens])
 
 

@@ -1,10 +1,12 @@
 """Every measure for every system: by comic, and over the seen and the unseen comics."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from emanata.script import Cast
+from emanata.writer.descriptions import with_drafts
+from emanata.writer.endpoint import Endpoint
 from emanata.writer.evaluation import MEASURES, Measure, likelihood, wording
 from emanata.writer.evaluation.cases import Comic, load_comics
 from emanata.writer.evaluation.judges import Judges
@@ -29,6 +31,12 @@ class Options:
     bleurt: str | None = None
     maude: str | None = None
     seed: int = 0
+    sample: int | None = None
+    """The most lines of a comic to use for any measure."""
+    pictures: bool = False
+    """Have a model describe the panels that the author has not, as `write --pictures` does."""
+    servers: Sequence[Endpoint] = ()
+    """Served models to measure too. They give no probabilities, so only their lines are measured."""
 
 
 @dataclass(frozen=True)
@@ -59,17 +67,19 @@ def evaluate(
     options: Options | None = None,
     cast: Cast | None = None,
 ) -> list[Group]:
-    """Score trained writers, or decoders by name, on scripts and on corpora's test and unseen splits."""
+    """Score writers as `write` runs them, on scripts and on corpora's test and unseen splits."""
     options = options or Options()
-    systems = systems_of(models, options.untrained)
-    comics = load_comics(data, [system.card for system in systems], options.split, cast)
+    systems = systems_of(models, options.untrained, options.servers)
+    comics = load_comics(data, systems, options.split, cast, options.sample)
+    if options.pictures:
+        comics = [replace(comic, turns=[with_drafts(turn)[0] for turn in comic.turns]) for comic in comics]
     judges = Judges(options.bleurt, options.maude)
     measured: dict[str, Measured] = {comic.name: {} for comic in comics}
     written: dict[str, dict[str, list[str]]] = {comic.name: {} for comic in comics}
     for system in systems:  # outermost, so that each model is loaded once
         for comic in comics:
             measured[comic.name] |= _on_true_lines(system, comic, options)
-            if "lines" in options.measures:
+            if "lines" in options.measures or system.server:
                 written[comic.name][system.name] = system.lines(comic.subset(options.limit), options.seed)
     groups = []
     for comic in comics:
@@ -78,7 +88,7 @@ def evaluate(
             values[TURN_ORDER] = likelihood.turn_order_detection(comic)
         if lines:
             others = (comic.strangers(turn, 1, options.seed) for turn in turns)
-            lines[ANOTHER_LINE] = [found[0].line.text if found else "" for found in others]
+            lines[ANOTHER_LINE] = [found[0].line if found else "" for found in others]
         for name, texts in lines.items():
             values[name] = values.get(name, {}) | wording.overlap(turns, texts) | judges(turns, texts)
         groups.append(_group(comic.name, comic.seen, [values]))
@@ -91,12 +101,17 @@ def evaluate(
 
 
 def _on_true_lines(system: System, comic: Comic, options: Options) -> Measured:
+    if system.server:
+        return {system.name: {}}
     own = {"perplexity": likelihood.perplexity(system, comic.turns)}
-    measured, settings = {system.name: own}, system.card.settings
-    if "pictures" in options.measures and settings.pictures:
+    measured = {system.name: own}
+    if "pictures" in options.measures and not system.card and any(turn.pictures for turn in comic.turns):
+        bare = [replace(turn, pictures=()) for turn in comic.turns]
+        measured[f"{system.name}, no descriptions"] = {"perplexity": likelihood.perplexity(system, bare)}
+    if "pictures" in options.measures and system.sees_panels:
         shuffled = likelihood.with_shuffled_panels(comic.turns, options.seed)
         measured[f"{system.name}, panels shuffled"] = {"perplexity": likelihood.perplexity(system, shuffled)}
-    if "persona" in options.measures and settings.persona:
+    if "persona" in options.measures and system.reads_facts:
         own |= likelihood.persona_detection(system, comic)
     if "rank" in options.measures:
         own |= likelihood.ranks(system, comic, comic.subset(options.limit), options.seed)
@@ -123,14 +138,11 @@ def _add_lines(
 ) -> None:
     """A character's vocabulary is that of their training lines, or for an unseen comic of their true ones."""
     turns = comic.subset(limit)
-    trained = (
-        [(x.speaker, x.text) for x in system.card.lines if x.comic == comic.name] for system in systems
-    )
-    reference = next(filter(None, trained), [(turn.line.speaker, turn.line.text) for turn in comic.turns])
+    cards = (system.card for system in systems if system.card)
+    trained = ([(x.speaker, x.text) for x in card.lines if x.comic == comic.name] for card in cards)
+    reference = next(filter(None, trained), [(turn.speaker, turn.line) for turn in comic.turns])
     group.symmetric_kl = {name: wording.divergences(turns, texts, reference) for name, texts in lines.items()}
     group.lines = [
-        Written(
-            turn.place, turn.line.speaker, turn.line.text, {name: texts[n] for name, texts in lines.items()}
-        )
+        Written(turn.label, turn.speaker, turn.line, {name: texts[n] for name, texts in lines.items()})
         for n, turn in enumerate(turns)
     ]

@@ -15,8 +15,8 @@ from emanata.script import Cast
 from emanata.writer.evaluation.cases import Comic, load_comics
 from emanata.writer.evaluation.systems import systems_of
 from emanata.writer.evaluation.tally import CRITERIA, KEY, Item, Key
-from emanata.writer.mpdialog.panels import masked_panels
-from emanata.writer.mpdialog.turns import Said, Turn
+from emanata.writer.pictures import masked_panels
+from emanata.writer.turn import Spoken, Turn
 
 HISTORY = 5
 PICTURE_SIZE = (640, 360)
@@ -24,8 +24,8 @@ PICTURE_SIZE = (640, 360)
 
 @dataclass(frozen=True)
 class Case:
-    history: tuple[Said, ...]
-    speaker: str | None
+    history: tuple[Spoken, ...]
+    speaker: str
     pictures: list[str]
     personas: list[tuple[str, ...]]
     lines: dict[str, str]
@@ -43,39 +43,39 @@ def make_sheet(
     """Write `out/raters/` to hand round and `out/key.json` to keep back. Returns the number of cases."""
     if (out / KEY).exists() or (out / "raters" / "ratings.csv").exists():
         raise InputError(out, "holds a sheet already, whose ratings need its key; choose another folder")
-    systems, dice = systems_of(models), random.Random(seed)
-    comics = {comic.name: comic for comic in load_comics(data, [each.card for each in systems], cast=cast)}
+    systems, rng = systems_of(models), random.Random(seed)
+    comics = {comic.name: comic for comic in load_comics(data, systems, cast=cast)}
     every = [turn for comic in comics.values() for turn in comic.turns]
-    turns = dice.sample(every, min(count, len(every)))
+    turns = rng.sample(every, min(count, len(every)))
     written = {system.name: system.lines(turns, seed) for system in systems}
     cases, key = [], Key(items={})
     for index, turn in enumerate(turns):
-        personas, answer = _personas(turn, comics[turn.comic], dice)
+        personas, answer = _personas(turn, comics[turn.comic], rng)
         lines = {}
-        for name in dice.sample(list(written), len(written)):
+        for name in rng.sample(list(written), len(written)):
             item = str(len(key.items) + 1)
-            key.items[item] = Item(system=name, place=turn.place, persona=answer)
+            key.items[item] = Item(system=name, place=turn.label, persona=answer)
             lines[item] = written[name][index]
         hidden = turn.nameless((), "")
         pictures = _pictures(turn, out / "raters", f"pictures/{index + 1}")
-        cases.append(Case(hidden.earlier[-HISTORY:], hidden.line.speaker, pictures, personas, lines))
+        cases.append(Case(hidden.history[-HISTORY:], hidden.speaker, pictures, personas, lines))
     _write_forms(cases, out / "raters")
     write_text(out / KEY, key.model_dump_json(indent=1) + "\n")
     return len(cases)
 
 
-def _personas(turn: Turn, comic: Comic, dice: random.Random) -> tuple[list[tuple[str, ...]], int | None]:
+def _personas(turn: Turn, comic: Comic, rng: random.Random) -> tuple[list[tuple[str, ...]], int | None]:
     """The speaker's facts and another character's in either order, and which are the speaker's."""
-    speaker = turn.line.speaker
+    speaker = turn.speaker
     rivals = [name for name in comic.personas if name != speaker]
-    if not (speaker and turn.facts and rivals):
+    if not (turn.facts and rivals):
         return [], None
-    pair = dice.sample([speaker, dice.choice(rivals)], 2)
+    pair = rng.sample([speaker, rng.choice(rivals)], 2)
     return [turn.nameless(comic.personas[name], name).facts for name in pair], pair.index(speaker) + 1
 
 
 def _pictures(turn: Turn, folder: Path, stem: str) -> list[str]:
-    views = list(dict.fromkeys(said.view for said in (*turn.earlier[-HISTORY:], turn.line) if said.view))
+    views = list(dict.fromkeys(view for view in turn.views[-HISTORY - 1 :] if view))
     names = [f"{stem}-{number + 1}.jpg" for number in range(len(views))]
     for name, panel in zip(names, masked_panels(views), strict=True):
         picture = Image.fromarray(panel)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from emanata.writer.mpdialog.turns import Turn
+from emanata.writer.turn import Turn
 
 RESAMPLES = 2000
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import entropy
 
 from emanata.writer.evaluation.statistics import Values
-from emanata.writer.mpdialog.turns import Turn
+from emanata.writer.turn import Turn
 
 SMOOTHING = 0.1
 LEAST_LINES = 5
@@ -16,9 +16,7 @@ _WORD = re.compile(r"\w+(?:'\w+)*")
 
 
 def overlap(turns: Sequence[Turn], written: Sequence[str]) -> dict[str, Values]:
-    rows = [
-        _overlap(_words([turn.line.text]), _words([text])) for turn, text in zip(turns, written, strict=True)
-    ]
+    rows = [_overlap(_words([turn.line]), _words([text])) for turn, text in zip(turns, written, strict=True)]
     columns = zip(("precision", "recall", "f1"), np.array(rows).T, strict=True)
     return {name: Values.of(turns, values) for name, values in columns}
 
@@ -27,12 +25,12 @@ def divergences(
     turns: Sequence[Turn], written: Sequence[str], reference: Sequence[tuple[str | None, str]]
 ) -> dict[str, float]:
     """For each character with enough lines, the symmetric KL between their written and reference words."""
-    spoken = Counter(turn.line.speaker for turn in turns)
+    spoken = Counter(turn.speaker for turn in turns)
     result = {}
     for name, count in spoken.most_common():
         known = _words(text for speaker, text in reference if speaker == name)
         if name and known and count >= LEAST_LINES:
-            own = (text for turn, text in zip(turns, written, strict=True) if turn.line.speaker == name)
+            own = (text for turn, text in zip(turns, written, strict=True) if turn.speaker == name)
             result[name] = symmetric_kl(known, _words(own))
     return result
 

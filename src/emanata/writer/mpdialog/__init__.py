@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from emanata.writer.mpdialog.card import CARD, is_trained
+from emanata.writer.mpdialog.settings import CARD, is_trained
 
 if TYPE_CHECKING:
     from emanata.writer.mpdialog.model import TrainedWriter

@@ -16,10 +16,10 @@ from emanata.script.text import ordinary_case, printable
 from emanata.writer.mpdialog.layout import Example
 from emanata.writer.mpdialog.model import TrainedWriter
 from emanata.writer.mpdialog.network import views_in
-from emanata.writer.mpdialog.panels import masked_panels
-from emanata.writer.mpdialog.turns import Turn
 from emanata.writer.mpdialog.vision import as_grid
+from emanata.writer.pictures import masked_panels
 from emanata.writer.place import Place
+from emanata.writer.turn import Turn
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 
@@ -67,10 +67,10 @@ def attribute(writer: TrainedWriter, turn: Turn, end_token: bool = False) -> Att
     output = encoder.tower(pixel_values=encoder.pixels(panels).requires_grad_(), output_hidden_states=True)
     # The last layer's patches do not reach a class token, so the layer before it is the one to read.
     states = output.hidden_states[-2]
-    log_chance = writer.network([example], dict(zip(views, encoder.pool(output), strict=True)))[0]
-    weights = as_grid(torch.autograd.grad(log_chance, states)[0]).mean((2, 3), keepdim=True)
+    log_probability = writer.network([example], dict(zip(views, encoder.pool(output), strict=True)))[0]
+    weights = as_grid(torch.autograd.grad(log_probability, states)[0]).mean((2, 3), keepdim=True)
     heat = (weights * as_grid(states)).sum(1).relu().detach().cpu().numpy()
-    return Attribution(turn.line.speaker or "Someone", turn.line.text, panels, heat / (heat.max() or 1))
+    return Attribution(turn.speaker, turn.line, panels, heat / (heat.max() or 1))
 
 
 def draw(attribution: Attribution, path: Path) -> None:

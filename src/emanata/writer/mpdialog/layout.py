@@ -8,21 +8,26 @@
     Ada: Not me.
 
 A line is spelt the same as a target and as history, so that the turns of a scene share their beginnings.
+Many inputs are packed into one tree of tokens, in which a shared beginning is computed once. Each token
+attends to its ancestors alone and takes its depth as its position, so every input gives what it would alone.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from emanata.errors import ModelError
 from emanata.script.text import printable
-from emanata.writer.mpdialog.panels import View
-from emanata.writer.mpdialog.settings import Settings
-from emanata.writer.mpdialog.turns import Said, Turn
+from emanata.writer.mpdialog.settings import KnownLine, Settings
+from emanata.writer.pictures import View
+from emanata.writer.turn import Turn
 
 MAX_PERSONA_TOKENS = 200
 MAX_NAME_CHARACTERS = 40
+ROOT = -1
 
 
 class Slot(NamedTuple):
@@ -57,14 +62,16 @@ class Layout:
     def example(self, turn: Turn, spare: int = 0) -> Example:
         """If the decoder lacks room for it and `spare` tokens more, the oldest context goes first."""
         tokens: list[Token] = [self.start, *self._heading(turn)]
+        history = turn.history[-self.settings.history :]
+        *views, own = turn.views[-len(history) - 1 :] or [None] * (len(history) + 1)
         shown = None
-        for said in turn.earlier[-self.settings.history :]:
-            tokens += (*self._panel(said, shown), *self._cue(said), *self._line(said.text))
-            shown = said.view
+        for (speaker, text), view in zip(history, views, strict=True):
+            tokens += (*self._panel(view, shown), *self._cue(speaker), *self._line(text))
+            shown = view
         if self.exemplar:
             tokens += (*self.encode("[e]"), *self._line(self.exemplar(turn)))
-        tokens += (*self._panel(turn.line, shown), *self._cue(turn.line))
-        target = self._line(turn.line.text)[-self.room // 2 :]
+        tokens += (*self._panel(own, shown), *self._cue(turn.speaker))
+        target = self._line(turn.line)[-self.room // 2 :]
         return Example(tuple(tokens[-max(1, self.room - len(target) - spare) :]), target)
 
     def resting_tokens(self) -> list[int]:
@@ -86,17 +93,17 @@ class Layout:
         if not facts:
             return (*title, self.end)
         named = self.settings.names and not turn.anonymous
-        owner = self.encode(f" ({_name(turn.line)})") if named else ()
+        owner = self.encode(f" ({_name(turn.speaker)})") if named else ()
         return (*title, *self.encode(f"Persona: {facts}")[:MAX_PERSONA_TOKENS], *owner, self.end, self.end)
 
-    def _panel(self, said: Said, shown: View | None) -> list[Slot]:
-        if not self.settings.pictures or said.view is None or said.view == shown:
+    def _panel(self, view: View | None, shown: View | None) -> list[Slot]:
+        if not self.settings.pictures or view is None or view == shown:
             return []
-        return [Slot(said.view, number) for number in range(self.settings.visual_tokens)]
+        return [Slot(view, number) for number in range(self.settings.visual_tokens)]
 
-    def _cue(self, said: Said) -> tuple[int, ...]:
+    def _cue(self, speaker: str) -> tuple[int, ...]:
         if self.settings.names:
-            return self.encode(f"{_name(said)}:")
+            return self.encode(f"{_name(speaker)}:")
         return self.encode("-") if self.screenplay else ()
 
     def _line(self, text: str) -> tuple[int, ...]:
@@ -107,5 +114,85 @@ class Layout:
         return tuple(self.tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"])
 
 
-def _name(said: Said) -> str:
-    return printable(said.speaker or "Someone")[:MAX_NAME_CHARACTERS]
+def _name(speaker: str) -> str:
+    return printable(speaker)[:MAX_NAME_CHARACTERS]
+
+
+class Exemplars:
+    """For the `exemplars` baseline: the training line that answered the most similar words."""
+
+    def __init__(self, lines: Sequence[KnownLine]) -> None:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        self.lines = [line for line in lines if line.prompt]
+        self.scenes = np.array([line.scene for line in self.lines])
+        self.words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", sublinear_tf=True)
+        self.prompts = self.words.fit_transform([line.prompt for line in self.lines])
+
+    def __call__(self, turn: Turn) -> str:
+        """Never from the turn's own scene, which holds the answer."""
+        others = np.flatnonzero(self.scenes != turn.scene)
+        if not turn.history or not others.size:
+            return ""
+        likeness = self.prompts @ self.words.transform([turn.history[-1][1]]).toarray()[0]
+        return self.lines[others[likeness[others].argmax()]].text
+
+
+class Tree:
+    def __init__(self) -> None:
+        self.tokens: list[Token] = []
+        self.paths: list[list[int]] = []
+        """For each token, the places of its ancestors and itself."""
+        self._children: dict[tuple[int, Token], int] = {}
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def add(self, tokens: Sequence[Token]) -> list[int]:
+        """Merge an input into the tree, and return the places of its tokens."""
+        place = ROOT
+        for token in tokens:
+            if (place, token) not in self._children:
+                self._children[place, token] = self.grow(place, token)
+            place = self._children[place, token]
+        return self.paths[place]
+
+    def grow(self, parent: int, token: Token) -> int:
+        self.paths.append([*(self.paths[parent] if parent != ROOT else ()), len(self)])
+        self.tokens.append(token)
+        return len(self) - 1
+
+    def unshared(self, tokens: Sequence[Token]) -> int:
+        """How many tokens `add` would add."""
+        place = ROOT
+        for shared, token in enumerate(tokens):
+            if (place, token) not in self._children:
+                return len(tokens) - shared
+            place = self._children[place, token]
+        return 0
+
+    @property
+    def is_chain(self) -> bool:
+        return len(self.paths[-1]) == len(self)
+
+    def visible(self, start: int = 0) -> np.ndarray:
+        """For each token from `start` on, which tokens it attends to."""
+        visible = np.zeros((len(self) - start, len(self)), bool)
+        for row, path in zip(visible, self.paths[start:], strict=True):
+            row[path] = True
+        return visible
+
+
+def packs(inputs: Sequence[Sequence[Token]], size: int) -> Iterator[tuple[Tree, dict[int, list[int]]]]:
+    """Trees of about `size` tokens at most, each with the places of its inputs' tokens by input's index."""
+    numbers: dict[Token, int] = {}
+    spelt = [[numbers.setdefault(token, len(numbers)) for token in tokens] for tokens in inputs]
+    tree = Tree()
+    places: dict[int, list[int]] = {}
+    for index in sorted(range(len(inputs)), key=spelt.__getitem__):
+        if places and len(tree) + tree.unshared(inputs[index]) > size:
+            yield tree, places
+            tree, places = Tree(), {}
+        places[index] = tree.add(inputs[index])
+    if places:
+        yield tree, places

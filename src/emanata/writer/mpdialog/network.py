@@ -1,23 +1,30 @@
-"""The network: text embeddings and visual tokens, interleaved, into a causal decoder."""
+"""The network, which interleaves text embeddings and visual tokens, and sampling from it."""
 
 import functools
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 import torch
+import transformers
 from torch import Tensor, nn
 from transformers import DynamicCache
 
 from emanata.pretrained.devices import has_bfloat16
-from emanata.writer.mpdialog.layout import Example, Slot, Token
-from emanata.writer.mpdialog.packing import Tree, packs
-from emanata.writer.mpdialog.panels import View
+from emanata.progress import track
+from emanata.script.text import printable
+from emanata.writer.decoder import Sample
+from emanata.writer.mpdialog.layout import Example, Layout, Slot, Token, Tree, packs
 from emanata.writer.mpdialog.settings import Settings
 from emanata.writer.mpdialog.vision import PanelEncoder, Projection
+from emanata.writer.pictures import View
+from emanata.writer.turn import Turn
 
 PACK_TOKENS = 640  # attention costs the square of a pack's size, which past this outweighs the sharing
 RANK = 16
+MAX_TOKENS = 50
 
 
 class Network(nn.Module):
@@ -39,8 +46,8 @@ class Network(nn.Module):
         for tree, places in packs(inputs, self.pack_tokens):
             predicting = {index: path[-len(examples[index].target) :] for index, path in places.items()}
             rows = {place: row for row, place in enumerate(sorted(set().union(*predicting.values())))}
-            chances = self.logits(tree, visual, list(rows)).log_softmax(-1)
-            picked = chances[
+            scores = self.logits(tree, visual, list(rows)).log_softmax(-1)
+            picked = scores[
                 [rows[place] for path in predicting.values() for place in path],
                 [token for index in predicting for token in examples[index].target],
             ]
@@ -122,3 +129,74 @@ def _add_adapters(decoder: Any) -> None:
 
     with warnings.catch_warnings(action="ignore"):  # peft remarks on GPT-2's transposed weights
         inject_adapter_in_model(LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules="all-linear"), decoder)
+
+
+@dataclass
+class _Branch:
+    tip: int
+    tokens: list[int] = field(default_factory=list)
+    log_probabilities: list[float] = field(default_factory=list)
+    finished: bool = False
+
+
+@torch.no_grad()
+def sample_lines(
+    network: Network, layout: Layout, turns: Sequence[Turn], generator: torch.Generator, max_tokens: int
+) -> list[Sample]:
+    max_tokens = min(max_tokens, layout.room // 2)
+    contexts = [layout.example(turn.saying(""), spare=max_tokens).context for turn in turns]
+    branches: dict[int, _Branch] = {}
+    with track(None, "Sampling", len(turns), unit="line") as bar:
+        for tree, places in packs(contexts, network.pack_tokens):
+            branches |= {index: _Branch(path[-1]) for index, path in places.items()}
+            visual = network.visual_tokens([tree.tokens])
+            _grow(network, layout, tree, visual, [branches[index] for index in places], generator, max_tokens)
+            bar.update(len(places))
+    return [_sample(layout, branches[index]) for index in range(len(turns))]
+
+
+def _grow(
+    network: Network,
+    layout: Layout,
+    tree: Tree,
+    visual: Mapping[View, Tensor],
+    growing: list[_Branch],
+    generator: torch.Generator,
+    max_tokens: int,
+) -> None:
+    memory = DynamicCache() if network.pack_tokens else None
+    filters, endings, start = _filters(layout), set(layout.endings), 0
+    for _ in range(max_tokens):
+        logits = network.logits(tree, visual, [branch.tip for branch in growing], memory, start).cpu()
+        start = len(tree) if memory is not None else 0
+        so_far = torch.LongTensor([branch.tokens for branch in growing])
+        tokens = torch.multinomial(filters(so_far, logits.clone()).softmax(-1), 1, generator=generator)
+        scores = logits.log_softmax(-1).gather(1, tokens)
+        for branch, token, score in zip(growing, tokens[:, 0].tolist(), scores[:, 0].tolist(), strict=True):
+            branch.tokens.append(token)
+            branch.log_probabilities.append(score)
+            branch.finished = token in endings
+            if not branch.finished:
+                branch.tip = tree.grow(branch.tip, token)
+        growing = [branch for branch in growing if not branch.finished]
+        if not growing:
+            return
+
+
+def _filters(layout: Layout) -> transformers.LogitsProcessorList:
+    settings = layout.settings
+    return transformers.LogitsProcessorList(
+        [
+            transformers.MinLengthLogitsProcessor(1, layout.endings),
+            transformers.RepetitionPenaltyLogitsProcessor(settings.repetition_penalty),
+            transformers.NoRepeatNGramLogitsProcessor(3),
+            transformers.TemperatureLogitsWarper(settings.temperature),
+            transformers.TopKLogitsWarper(settings.top_k),
+            transformers.TopPLogitsWarper(settings.top_p),
+        ]
+    )
+
+
+def _sample(layout: Layout, branch: _Branch) -> Sample:
+    text = layout.tokenizer.decode(branch.tokens, skip_special_tokens=True).split("\n")[0]
+    return Sample(printable(text), fmean(branch.log_probabilities), branch.finished)

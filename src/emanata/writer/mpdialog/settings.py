@@ -1,16 +1,22 @@
-"""What a writer is made of and how it is trained: the two presets, and the baselines as changes to them."""
+"""What a writer is made of: the two presets, the baselines as changes to them, and `writer.json`."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from emanata.errors import InputError
+from emanata.files import read_text, write_text
+from emanata.script.storage import describe
 
 Part = Literal["persona", "pictures", "names", "disguise"]
 PARTS: tuple[Part, ...] = get_args(Part)
-MAX_HISTORY = 50
 GPT2 = "openai-community/gpt2"
 ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
 LEARNING_RATES = {"adapters": 1.5e-3, "full": 1e-4}
+CARD = "writer.json"
+WEIGHTS = "writer.safetensors"
 
 
 class Settings(BaseModel):
@@ -100,3 +106,42 @@ BASELINES: dict[str, dict[str, Any]] = {
 def choose(preset: str = "laptop", baseline: str | None = None, without: Collection[Part] = ()) -> Settings:
     """A preset, turned into a baseline if one is named, less some of its parts."""
     return PRESETS[preset].changed((BASELINES[baseline] if baseline else {}) | dict.fromkeys(without, False))
+
+
+class KnownLine(BaseModel):
+    """A line of the training set, kept for retrieval and for each character's vocabulary."""
+
+    scene: str
+    """The fingerprint of its scene."""
+    comic: str
+    speaker: str | None
+    prompt: str
+    """The line that it answers."""
+    text: str
+
+
+class Card(BaseModel):
+    format: Literal["emanata.writer"] = "emanata.writer"
+    version: Literal[1] = 1
+    settings: Settings
+    personas: dict[str, dict[str, list[str]]] = {}
+    """Facts, by comic and character."""
+    valid_losses: list[float] = []
+    """Per token, after each epoch. The weights are those of the lowest."""
+    lines: list[KnownLine] = []
+
+    @classmethod
+    def load(cls, folder: Path) -> "Card":
+        if not is_trained(folder):
+            raise InputError(folder, f"not a folder that `emanata train writer` finished: it has no {CARD}")
+        try:
+            return cls.model_validate_json(read_text(folder / CARD))
+        except ValidationError as error:
+            raise InputError(folder / CARD, describe(error)) from None
+
+    def save(self, folder: Path) -> None:
+        write_text(folder / CARD, self.model_dump_json(indent=1) + "\n")
+
+
+def is_trained(path: str | Path) -> bool:
+    return (Path(path) / CARD).is_file()

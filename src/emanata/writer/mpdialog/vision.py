@@ -16,8 +16,8 @@ from emanata import cache
 from emanata.errors import ModelError
 from emanata.pretrained.loading import pretrained, stamps
 from emanata.progress import track
-from emanata.writer.mpdialog.panels import View, masked_panels
 from emanata.writer.mpdialog.settings import Settings
+from emanata.writer.pictures import View, masked_panels
 
 GAIN = 4
 

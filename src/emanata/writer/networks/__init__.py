@@ -18,12 +18,15 @@ class Branches(Protocol):
         """Add a token to each of the continuations numbered `rows`, and return their next logits."""
 
 
-class Network(Protocol):
+class CausalNetwork(Protocol):
     def branch(self, prompt: tuple[int, ...], count: int) -> Branches:
         """`count` empty continuations. The last prompt's state is kept, so that it is not run twice."""
 
+    def follow(self, prompt: tuple[int, ...], tokens: list[int]) -> np.ndarray:
+        """The logits after each of `tokens`, which follow the prompt."""
 
-def load_network(source: Path, name: str, family: str) -> Network:
+
+def load_network(source: Path, name: str, family: str) -> CausalNetwork:
     """On a GPU that holds the model, else in 8 bits if its family allows, else in floats."""
     import torch
 

@@ -12,6 +12,7 @@ from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM
 
 from emanata.errors import ModelError
 from emanata.pretrained.devices import has_bfloat16
+from emanata.pretrained.loading import pretrained
 
 _CAUSAL = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 _OWN_STATE = ("minimax", "recurrent_gemma", "reformer", "rwkv", "xlnet", "xlstm")  # not in a `Cache`
@@ -40,13 +41,14 @@ def float_type(device: torch.device) -> torch.dtype:
 
 class FloatNetwork:
     def __init__(self, source: Path, device: torch.device) -> None:
-        self.model: Any = AutoModelForCausalLM.from_pretrained(
-            source, dtype=float_type(device), device_map=device
+        self.model = pretrained(
+            AutoModelForCausalLM, source, "a causal language model", dtype=float_type(device)
         )
+        self.model.to(device)
         self._last: tuple[tuple[int, ...], Any] = (), None
 
     @torch.inference_mode()
-    def branch(self, prompt: tuple[int, ...], count: int) -> "_Branches":
+    def branch(self, prompt: tuple[int, ...], count: int) -> "_FloatBranches":
         last, past = self._last
         if prompt != last:
             tokens = torch.tensor([prompt], device=self.model.device)
@@ -55,11 +57,17 @@ class FloatNetwork:
         past = copy.deepcopy(past)
         # Of a cache's ways to pick rows, only this one covers the recurrent layers of a hybrid model too.
         past.reorder_cache(torch.zeros(count, dtype=torch.long, device=self.model.device))
-        return _Branches(self.model, past, list(range(count)))
+        return _FloatBranches(self.model, past, list(range(count)))
+
+    @torch.inference_mode()
+    def follow(self, prompt: tuple[int, ...], tokens: list[int]) -> np.ndarray:
+        """All is read afresh, since recurrent layers take only one token at a time after a cache."""
+        whole = torch.tensor([[*prompt, *tokens]], device=self.model.device)
+        return self.model(whole, use_cache=False).logits[0, -len(tokens) :].float().cpu().numpy()
 
 
 @dataclass
-class _Branches:
+class _FloatBranches:
     model: Any
     past: Any
     rows: list[int]

@@ -14,6 +14,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from scipy.linalg import hadamard
 
+from emanata.pretrained.loading import pretrained
 from emanata.pretrained.store import derived
 from emanata.progress import track
 from emanata.writer.networks import POSITIONS
@@ -34,7 +35,7 @@ def _build(source: Path, folder: Path) -> None:
     from transformers import AutoModelForCausalLM
 
     with (folder / _WEIGHTS).open("wb") as weights, torch.inference_mode():
-        model = AutoModelForCausalLM.from_pretrained(source, dtype="auto")
+        model = pretrained(AutoModelForCausalLM, source, "a causal language model", dtype="auto")
         onnx.save(_Builder(model, weights).decoder(), folder / _GRAPH)
 
 

@@ -6,9 +6,8 @@ from operator import eq
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
-from emanata.pretrained.threads import thread_count
+from emanata.pretrained.sessions import onnx_session
 from emanata.progress import track
 
 Past = list[np.ndarray]
@@ -18,12 +17,7 @@ _PROMPT = -1  # in place of a continuation's number
 
 class IntegerNetwork:
     def __init__(self, graph: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = thread_count()
-        options.log_severity_level = 3
-        # The graph is already as we want it, and looking for improvements takes seconds.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self.session = onnx_session(graph, optimise=False, spin=True)  # the graph is already as we want it
         pasts = [entry for entry in self.session.get_inputs() if entry.name.startswith("past_")]
         self.names = [entry.name for entry in pasts]
         _, heads, _, size = pasts[0].shape
@@ -32,7 +26,16 @@ class IntegerNetwork:
             [np.zeros((1, heads, 0, size), np.float32)] * len(pasts),
         )
 
-    def branch(self, prompt: tuple[int, ...], count: int) -> "_Branches":
+    def branch(self, prompt: tuple[int, ...], count: int) -> "_IntegerBranches":
+        return _IntegerBranches(self, self._state(prompt), np.full(len(prompt), _PROMPT), len(prompt))
+
+    def follow(self, prompt: tuple[int, ...], tokens: list[int]) -> np.ndarray:
+        places = np.arange(len(prompt) + len(tokens))
+        new = places[len(prompt) :]
+        return self.run(tokens, new, new[:, None] >= places, self._state(prompt), len(tokens))[0]
+
+    def _state(self, prompt: tuple[int, ...]) -> Past:
+        """The keys and values of a prompt. Those of a beginning that it shares with the last one are kept."""
         last, past = self._last
         if prompt != last:
             # Rounding depends on where a prompt is cut. With fixed cuts, a seed repeats whatever ran before.
@@ -43,7 +46,7 @@ class IntegerNetwork:
                 mask = places[start:, None] >= places
                 _, past = self.run(list(prompt[start : start + _PIECE]), places[start:], mask, past, 1)
         self._last = prompt, past
-        return _Branches(self, past, np.full(len(prompt), _PROMPT), len(prompt))
+        return past
 
     def run(
         self, tokens: list[int], places: np.ndarray, mask: np.ndarray, past: Past, wanted: int
@@ -56,7 +59,7 @@ class IntegerNetwork:
 
 
 @dataclass
-class _Branches:
+class _IntegerBranches:
     network: IntegerNetwork
     past: Past
     owners: np.ndarray

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from emanata.corpus.storage import MANIFEST, load_corpus
 from emanata.errors import InputError
-from emanata.script import Cast, Scene, Script
+from emanata.script import Cast, Character, Scene, Script
 from emanata.script.cast import resolve
 from emanata.script.storage import script_file
-from emanata.writer.mpdialog.turns import Turn, turns_of
+from emanata.writer.context import TurnBuilder
+from emanata.writer.turn import Turn
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +26,22 @@ class Material:
     """By split."""
     personas: dict[str, dict[str, list[str]]] = field(default_factory=lambda: defaultdict(dict))
     """Facts, by comic and character."""
+    aliases: dict[str, list[str]] = field(default_factory=dict)
 
     def turns(self, *splits: str) -> list[Turn]:
-        scenes = (scene for split in splits for scene in self.scenes[split])
-        return [turn for scene in scenes for turn in turns_of(scene, self.personas[scene.series or ""])]
+        """Each as `write` would gather it from its comic's scenes in that split, but without examples."""
+        turns = []
+        for split in splits:
+            for comic in dict.fromkeys(scene.series for scene in self.scenes[split]):
+                scenes = [scene for scene in self.scenes[split] if scene.series == comic]
+                cast = {
+                    name: Character(facts=facts, aliases=self.aliases.get(name, []))
+                    for name, facts in self.personas[comic or ""].items()
+                }
+                # Scenes of several scripts may share an id, which a script would refuse.
+                builder = TurnBuilder(Script.model_construct(scenes=scenes, cast=cast))
+                turns += [turn for scene in scenes for turn in builder.true_turns(scene)]
+        return turns
 
 
 def load_material(paths: Iterable[str | Path], cast: Cast | None = None) -> Material:
@@ -48,13 +61,13 @@ def load_material(paths: Iterable[str | Path], cast: Cast | None = None) -> Mate
 
 def answers(turns: Sequence[Turn]) -> list[Turn]:
     """The turns that are scored: as in the paper's release, all but each scene's first."""
-    return [turn for turn in turns if turn.earlier]
+    return [turn for turn in turns if turn.history]
 
 
 def warn_of_gaps(turns: Sequence[Turn], persona: bool, pictures: bool) -> None:
     if persona and not any(turn.facts for turn in turns):
         log.warning("no speaker has persona facts; --cast supplies them")
-    if pictures and (blind := sum(turn.line.view is None for turn in turns)):
+    if pictures and (blind := sum(turn.view is None for turn in turns)):
         log.warning(
             "%d of %d lines go without a picture: it is missing, or its lettering has no box to mask",
             blind,
@@ -79,4 +92,5 @@ def _add(material: Material, split: str, scenes: list[Scene], cast: Cast) -> Non
         material.personas[scene.series or ""] |= facts
         for line in scene.lines:
             line.speaker = names.get(line.speaker or "")
+    material.aliases |= {name: character.aliases for name, character in cast.items()}
     material.scenes[split] += scenes
