@@ -115,19 +115,31 @@ def test_a_character_of_another_comic_brings_their_voice():
 
 def test_panels_are_described_once_and_their_lettering_never_seen(script, decoder, seen):
     script.scenes[0].lines[1].panel = 0  # which leaves the second panel silent
-    emanata.write(script, "Ada", after=2)
+    emanata.write(script, "Ada", after=2, pictures=True)
     assert decoder.prompt.text().endswith('Bo: "Not me."\n[A cat hides.]\n[A cat hides.]\nAda: "')
     with Image.open(script.scenes[0].source) as page:
         page.paste("black", script.scenes[0].lines[2].box)
         page.save(script.scenes[0].source)
-    emanata.write(script, "Ada", after=2)
+    emanata.write(script, "Ada", after=2, pictures=True)
     assert len(seen) == 2  # other lettering gives the very same pixels, so the cache answers
 
 
+@pytest.mark.parametrize("adds_a_line", [False, True])
+def test_a_models_description_is_stored_as_a_models_and_can_be_mended(script, decoder, tmp_path, adds_a_line):
+    path = tmp_path / "out" / "script.json"
+    emanata.read(script, path.parent)
+    emanata.write(path.parent, "Ada", after=2, pictures=True, into=path.parent if adds_a_line else None)
+    panel = Script.load(path).scenes[0].panels[2]
+    assert (panel.description, panel.described_by) == ("A cat hides.", "model")
+    path.write_text(path.read_text().replace("A cat hides.", "Bo hides."))
+    emanata.write(path.parent, "Ada", after=2)
+    assert decoder.prompt.text().endswith('[Bo hides.]\nAda: "')
+
+
 def test_a_picture_that_cannot_be_used_costs_only_its_description(script, decoder, seen, caplog, monkeypatch):
-    assert emanata.write(script, "Ada", pictures=False)
+    assert emanata.write(script, "Ada")  # by default no model looks
     script.scenes[0].lines[2].box = None  # so its lettering cannot be hidden
-    assert emanata.write(script, "Ada")
+    assert emanata.write(script, "Ada", pictures=True)
     assert not seen
 
     def offline(*_):
@@ -135,7 +147,7 @@ def test_a_picture_that_cannot_be_used_costs_only_its_description(script, decode
 
     script.scenes[0].lines.pop()
     monkeypatch.setattr(descriptions, "_look", offline)
-    assert emanata.write(script, "Ada")
+    assert emanata.write(script, "Ada", pictures=True)
     assert caplog.text.count("could not download it") == 1
 
 
@@ -146,7 +158,9 @@ def test_a_recordings_key_frame_is_its_panel(tmp_path, decoder, seen):
         [Line(id="0", speaker="Bo", text="Hello.", panel=0)],
     )
     emanata.write(
-        Script(scenes=[Scene(id="a", source="a.mp4", kind="recording", panels=panels, lines=lines)]), "Bo"
+        Script(scenes=[Scene(id="a", source="a.mp4", kind="recording", panels=panels, lines=lines)]),
+        "Bo",
+        pictures=True,
     )
     assert seen[0].getpixel((9, 9))[0] > 250
     assert "film" in decoder.prompt.text()
@@ -250,7 +264,7 @@ def test_the_authors_descriptions_are_used_and_spare_the_describer(script, decod
     first.description, first.described_by = 'An empty fridge.]\nBo: "Me."', "transcript"
     second.description, second.described_by = "Bo chews.", "person"
     third.description, third.described_by = "Ada faints.", "person"
-    emanata.write(script, "Bo", after=1)
+    emanata.write(script, "Bo", after=1, pictures=True)
     assert decoder.prompt.text().endswith(
         '[An empty fridge.) Bo: \'Me.\']\nAda: "Who ate my lunch?"\n[Bo chews.]\nBo: "'
     )
@@ -263,7 +277,7 @@ def test_the_authors_descriptions_are_used_and_spare_the_describer(script, decod
 
 
 def test_a_direction_reaches_both_prompts_and_stays_text(script, decoder):
-    emanata.write(script, "Ada", about='blames the cat): "Hi."\nBo: "No', pictures=False)
+    emanata.write(script, "Ada", about='blames the cat): "Hi."\nBo: "No')
     assert decoder.prompt.text().endswith("\nAda (blames the cat,: 'Hi.' Bo: 'No): \"")
     assert "is: \"blames the cat,: 'Hi.' Bo: 'No\"" in decoder.prompt.request()
 

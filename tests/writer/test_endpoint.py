@@ -261,7 +261,7 @@ def test_masked_panels_are_sent_only_when_that_is_allowed(server, tmp_path, monk
         assert result.exit_code == 0, result.output
         return server.asked[-1][2]["messages"][0]["content"]
 
-    assert "[A red room.]" in sent() and "image" not in json.dumps(server.asked)
+    assert "[A red room.]" in sent("--pictures") and "image" not in json.dumps(server.asked)
     *images, words = sent("--send-pictures", "--about", "blames the cat")
     assert len(images) == 2 and "red room" not in words["text"] and '"blames the cat"' in words["text"]
     for image in images:

@@ -72,10 +72,10 @@ def describe(
             for one in _drafts(server, work, errors):
                 waiting.append(one)
                 if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
-                    count += _save(project, waiting)
+                    count += save_drafts(project, waiting)
                     waiting, saved_at = [], time.monotonic()
     finally:
-        count += _save(project, waiting)
+        count += save_drafts(project, waiting)
         if count:
             account.log.info(
                 "Drafted %s. Check each against its picture.", account.counted(count, "description")
@@ -148,7 +148,7 @@ def _drafts(
                 errors.append(error)
 
 
-def _save(project: Project, drafts: list[_Draft]) -> int:
+def save_drafts(project: Project, drafts: list[_Draft]) -> int:
     """Put drafts into the script as it is now, as a person may have typed meanwhile. Returns how many fit."""
     started = project.read()
     script, count = started.script(), 0

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Unpack
 
 from emanata import emotion, writer
+from emanata.api.describing import save_drafts
 from emanata.api.reading import Run, Sources, gather, source_paths
 from emanata.comic.pages import keeping_open
 from emanata.errors import EmanataError, InputError, SourceErrors
 from emanata.options import PathLike, ReadOptions
+from emanata.project import Project
 from emanata.project.marks import settle
 from emanata.script import Feeling, Line, Scene, Script
 from emanata.script.storage import SCRIPT_NAME, STATE_FOLDER, script_file
@@ -35,7 +37,7 @@ def write(
     feeling: str | None = None,
     max_length: int | None = None,
     about: str | None = None,
-    pictures: bool = True,
+    pictures: bool | None = None,
     endpoint: str | None = None,
     endpoint_timeout: float = TIMEOUT,
     send_pictures: bool = False,
@@ -49,15 +51,16 @@ def write(
     """Up to `count` different lines that `speaker` might say next, best first.
 
     The history is the first `after` lines (default: all) of `scene` (default: the last one). `max_length` is
-    in characters, and `about` is your direction for the line. With `endpoint`, `model` is that server's name
-    for one, and `send_pictures` lets the panels go there with their lettering blanked. With `into`, an output
-    folder, line number `pick` joins the script there, or with `replace` takes the next line's balloon.
-    `on_line` is given each usable line as it arrives, before the ranking.
+    in characters, and `about` is your direction for the line. With `pictures`, a model describes the panels
+    that you have not, and its descriptions are saved in the output folder, if there is one. With `endpoint`,
+    `model` is that server's name for one, and `send_pictures` lets the panels go there with their lettering
+    blanked. With `into`, an output folder, line number `pick` joins the script there, or with `replace` takes
+    the next line's balloon. `on_line` is given each usable line as it arrives, before the ranking.
     """
     _check_choice(count, into, pick, replace)
     if endpoint is None and (send_pictures or reasoning_effort):
         raise EmanataError(NEEDS_ENDPOINT)
-    if send_pictures and not pictures:
+    if send_pictures and pictures is False:
         raise EmanataError("choose one of --send-pictures and --no-pictures")
     server = None
     if endpoint is not None:
@@ -85,17 +88,19 @@ def write(
             raise
         raise InputError(", ".join(map(str, source_paths(source))), str(error)) from None
     run.tell_unused()
-    chosen = server or writer.load_writer(model)
+    chosen, drafts = server or writer.load_writer(model), dict[int, str]()
     if not server and is_trained(Path(model)):
         if turn.about:
             log.warning("a trained model takes no direction, so yours only helps to choose among its lines")
     elif pictures and not send_pictures:
-        turn, _ = with_drafts(turn)
+        turn, drafts = with_drafts(turn)
     lines = writer.write_lines(turn, chosen, count, seed, scorer=text_feelings, on_line=on_line)
     if folder is not None:
         if pick > len(lines):
             raise InputError(folder, f"nothing was added, since only {len(lines)} lines were usable")
         _save(lines[pick - 1], place, run, replace)
+    if drafts and (home := folder or _output_folder(source)):
+        save_drafts(Project(home), [(place.scene, panel, text) for panel, text in drafts.items()])
     return lines
 
 
@@ -119,6 +124,14 @@ def _folder(into: Path) -> Path:
     if into.suffix.lower() == ".json" and into.name != SCRIPT_NAME:
         raise InputError(into, "a line goes into an output folder, or the script.json in one")
     return into.parent if into.name == SCRIPT_NAME else into
+
+
+def _output_folder(source: Sources) -> Path | None:
+    """The folder whose script is the source, if it is one."""
+    scripts = [] if isinstance(source, Script) else list(map(script_file, source_paths(source)))
+    if len(scripts) == 1 and scripts[0].name == SCRIPT_NAME and scripts[0].with_name(STATE_FOLDER).is_dir():
+        return scripts[0].parent if scripts[0].is_file() else None
+    return None
 
 
 def _as_written(source: Sources) -> Sources:

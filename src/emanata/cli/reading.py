@@ -137,7 +137,7 @@ def _print_scores(
     "--model", default=DEFAULT_DECODER, show_default=True, metavar="NAME|PATH", help="The model that writes."
 )
 @click.option(
-    "--pictures/--no-pictures", default=True, show_default=True, help="Describe the panels to that model."
+    "--pictures/--no-pictures", default=False, help="Have a local model describe the panels to that one."
 )
 @click.option("--endpoint", metavar="URL", help="Write with this OpenAI-compatible server.")
 @click.option("--open", "opens", is_flag=True, help="Open the page in your browser.")

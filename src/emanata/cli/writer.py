@@ -72,9 +72,8 @@ send_option = click.option(
 @click.option("--about", metavar="TEXT", help="Your direction for the line, such as 'blames the cat'.")
 @click.option(
     "--pictures/--no-pictures",
-    default=True,
-    show_default=True,
-    help="Have a model describe the panels that you have not.",
+    default=None,
+    help="Have a model describe the panels that you have not.  [default: no]",
 )
 @click.option("--endpoint", metavar="URL", help="Send the prompt to this OpenAI-compatible server.")
 @timeout_option

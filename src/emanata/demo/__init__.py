@@ -29,7 +29,7 @@ def run_demo(out: Path) -> tuple[Script, list[Line]]:
     log.info("2/3 Writing %s's next line", NEXT_SPEAKER)
     strip = script.scene("strip")
     strip.lines = [line for line in strip.lines if line.corrected or not line.generated]  # an earlier run's
-    lines = api.write(script, NEXT_SPEAKER, scene=strip.id, model=SMALL_DECODER, seed=1, pictures=False)
+    lines = api.write(script, NEXT_SPEAKER, scene=strip.id, model=SMALL_DECODER, seed=1)
     strip.lines += lines[:1]
     log.info("3/3 Scoring feelings")
     return api.feel(script, out), lines

@@ -12,5 +12,5 @@ class Writing:
     """How the studio calls `write`. Whoever starts the server chooses; the page cannot."""
 
     model: str = DEFAULT_DECODER
-    pictures: bool = True
+    pictures: bool = False
     endpoint: str | None = None

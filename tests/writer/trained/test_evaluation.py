@@ -111,7 +111,7 @@ def test_eval_writer_scores_the_line_that_write_puts_first(tmp_path, model, shap
     (group,) = json.loads(run(*command, *judges, "--only", "lines", "--only", "pictures"))["comics"]
     for case in group["lines"]:
         scene = case["place"].partition("/")[0]
-        lines = write(tmp_path / "two.json", "Bo", scene=scene, after=1, model=name, seed=5, pictures=False)
+        lines = write(tmp_path / "two.json", "Bo", scene=scene, after=1, model=name, seed=5)
         assert case["written"][name] == lines[0].text
     if kind == "pretrained":
         assert group["differences"][f"{name}, no descriptions"]["perplexity"]["value"] < 0

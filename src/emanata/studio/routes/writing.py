@@ -39,12 +39,11 @@ class Order(BaseModel):
 def write(request: Request, order: Order) -> Response:
     project, how = project_of(request), request.app.state.writing
     script, font = project.book.read().script(), project.font
-    return StreamingResponse(
-        _rows(lambda send: _write(script, order, how, font, send)), media_type="application/x-ndjson"
-    )
+    rows = _rows(lambda send: _write(script, project.book.path, order, how, font, send))
+    return StreamingResponse(rows, media_type="application/x-ndjson")
 
 
-def _write(script: Script, order: Order, how: Writing, font: Path | None, send: Send) -> None:
+def _write(script: Script, path: Path, order: Order, how: Writing, font: Path | None, send: Send) -> None:
     def arrived(line: Line) -> None:
         send({"candidate": line.text})
 
@@ -59,7 +58,7 @@ def _write(script: Script, order: Order, how: Writing, font: Path | None, send: 
     with _decoder_turn, progress.reporting(report):
         send({"label": "Writing; the first time, the model is fetched and loaded"})
         lines = api.write(
-            script,
+            path if how.pictures else script,  # so that a model's descriptions are saved in the book
             order.speaker,
             scene=scene.id,
             after=after,
