@@ -6,12 +6,13 @@ import transformers
 from emanata import ModelError
 from emanata.pretrained import download
 from emanata.writer import load_decoder
-from emanata.writer.networks import load_network
+from emanata.writer.networks import integers, load_network
 from emanata.writer.networks.floats import FloatNetwork, check_config
 from emanata.writer.networks.graph import FAMILIES
 from emanata.writer.networks.integers import IntegerNetwork
 
 PROMPT = tuple(np.random.default_rng(0).integers(0, 100, 70).tolist())
+PARTS = [PROMPT[:30], PROMPT[30:66], PROMPT[66:]]
 MAMBA = {"mamba_n_heads": 8, "mamba_d_state": 8, "mamba_chunk_size": 16}
 HYBRIDS = {
     "qwen3_5_text": {"head_dim": 32, "linear_key_head_dim": 8, "linear_value_head_dim": 8},
@@ -51,20 +52,39 @@ def test_continuations_match_transformers_and_do_not_see_each_other(family, tmp_
     check_config(transformers.AutoConfig.from_pretrained(tmp_path / "model"), family)
     network = load_network(tmp_path / "model", family, family)
     assert isinstance(network, IntegerNetwork if family in FAMILIES else FloatNetwork)
-    branches = network.branch(PROMPT, 3)
-    branches.step([0, 1, 2], [5, 6, 7])
-    logits = branches.step([0, 2], [8, 9])
-    expected = model(torch.tensor([[*PROMPT, 5, 8], [*PROMPT, 7, 9]])).logits[:, -1].detach().numpy()
-    assert np.linalg.norm(logits - expected) < 0.1 * np.linalg.norm(expected)
+    branches = network.branch(PARTS)
+    branches.step([0, 0, 0], [5, 6, 7])
+    branches.step([0, 2, 2], [8, 9, 8])
+    whole = torch.tensor([[*PROMPT, 5, 8], [*PROMPT, 7, 9], [*PROMPT, 7, 8]])
+    expected = model(whole).logits.detach().numpy()
+    for ours, theirs in (
+        (branches.logits, expected[:, -1]),
+        (network.follow(PARTS, [5, 8]), expected[0, -3:-1]),
+    ):
+        assert np.linalg.norm(ours - theirs) < 0.1 * np.linalg.norm(theirs)
 
 
-def test_what_ran_before_changes_no_bit(tmp_path):
+@pytest.mark.parametrize("kept", [0, 40_000, 2**30])
+def test_what_ran_before_changes_no_bit(tmp_path, monkeypatch, kept):
+    monkeypatch.setattr(integers, "KEPT_BYTES", kept)
     random_model("llama", tmp_path / "model")
     network = load_network(tmp_path / "model", "llama", "llama")
-    first = network.branch(PROMPT, 1).step([0], [5])
-    for other in (PROMPT, PROMPT[:66], PROMPT[:30], (*PROMPT, 1, 2)):
-        network.branch(other, 1).step([0], [7])
-        assert np.array_equal(network.branch(PROMPT, 1).step([0], [5]), first)
+    first = network.follow(PARTS, [5, 6])
+    for other in (PARTS, [PROMPT], PARTS[:1], [*PARTS[:2], (1, 2)], [(1, 2), *PARTS[1:]]):
+        network.branch(other).step([0], [7])
+        assert np.array_equal(network.follow(PARTS, [5, 6]), first)
+
+
+def test_only_the_new_parts_of_a_prompt_are_read(tmp_path, monkeypatch):
+    random_model("llama", tmp_path / "model")
+    load_network(tmp_path / "model", "llama", "llama").preload(PARTS[0])
+    network, read = load_network(tmp_path / "model", "llama", "llama"), []
+    run = network.run
+    monkeypatch.setattr(network, "run", lambda tokens, *rest: read.extend(tokens) or run(tokens, *rest))
+    network.preload(PARTS[0])  # which the first one left in the cache
+    for prompt in (PARTS, [PARTS[0], (1, 2)], [*PARTS[:2], (3,)]):
+        network.branch(prompt)
+    assert read == [*PROMPT[30:], 1, 2, 3]
 
 
 @pytest.mark.parametrize("family", ["rwkv", "xlstm", "openai-gpt", "t5"])

@@ -2,6 +2,7 @@ import pytest
 
 import emanata
 from emanata import Character, EmanataError, Line, Scene, Script
+from emanata.pretrained import hub_model
 from emanata.writer import build_prompt, load_decoder
 from emanata.writer.candidates import choose
 from emanata.writer.context import TurnBuilder, with_examples
@@ -86,6 +87,21 @@ def test_a_true_line_is_scored_after_the_very_prompt_that_drafts_continue():
     tokens = len(decoder.tokenizer.encode(draft.text + '"'))
     (total,) = decoder.log_probabilities([turn.saying(draft.text)])
     assert total / tokens == pytest.approx(draft.log_chance, abs=0.25)
+
+
+def test_the_8_bit_decoder_agrees_with_float32_on_a_real_model():
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    decoder, turn = load_decoder(TINY), build_prompt(strip("Who ate my lunch?", "Not me."), "Ada")
+    prompt = decoder.parts(turn.text(), turn.opening)
+    assert [token for part in prompt for token in part] == decoder.encode(turn.text())
+    line = decoder.tokenizer.encode("Then why is there mustard on your collar, and a crumb on your chin?")
+    model = AutoModelForCausalLM.from_pretrained(hub_model(TINY), dtype=torch.float32)
+    with torch.no_grad():
+        exact = model(torch.tensor([decoder.encode(turn.text()) + line[:-1]])).logits[0, -len(line) :]
+    ours = torch.tensor(decoder.network.follow(prompt, line)).log_softmax(-1)
+    assert (exact.softmax(-1) * (exact.log_softmax(-1) - ours)).sum(-1).mean() < 0.05  # nats of KL
 
 
 def test_a_folder_that_is_no_language_model_is_named(tmp_path):

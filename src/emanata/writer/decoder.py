@@ -5,13 +5,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from emanata.pretrained.loading import folder_of, loading, pretrained, pretrained_config
 from emanata.progress import track
-from emanata.writer.networks import POSITIONS, load_network
+from emanata.writer.networks import POSITIONS, Parts, load_network
 from emanata.writer.speech import has_open_quotation, quotation
 from emanata.writer.turn import Turn, one_row
 
@@ -51,15 +52,23 @@ class PretrainedWriter:
         return list(self.tokenizer(text, split_special_tokens=True)["input_ids"][-self.room :])
 
     def drafts(self, turn: Turn, at_once: int, seed: int) -> Iterator[list[Sample]]:
-        return self.samples(turn.text(), at_once, seed, turn.max_length)
-
-    def samples(
-        self, prompt: str, at_once: int, seed: int, max_length: int | None = None
-    ) -> Iterator[list[Sample]]:
-        """Endless batches of continuations."""
-        tokens, rng = self.encode(prompt), np.random.default_rng(seed)
+        prompt, rng = self.parts(turn.text(), turn.opening), np.random.default_rng(seed)
         while True:
-            yield self._batch(tokens, at_once, rng, max_length or math.inf)
+            yield self._batch(prompt, at_once, rng, turn.max_length or math.inf)
+
+    def parts(self, text: str, opening: str, spare: int = 0) -> Parts:
+        """Its tokens, cut after the fixed `opening`, after each paragraph and before the last row."""
+        tokens, fixed = self.encode(text)[spare - self.room :], self.encode(opening)
+        if is_whole := tokens[: len(fixed) - 1] == fixed[:-1]:
+            fixed = fixed if tokens[: len(fixed)] == fixed else fixed[:-1]  # it may merge with what follows
+            self.network.preload(tuple(fixed))
+        start = len(fixed) if is_whole else 0
+        pieces = {
+            at: self.tokenizer.decode(tokens[max(0, at - 2) : at]) for at in range(start + 1, len(tokens))
+        }
+        rows = [at for at, piece in pieces.items() if piece.endswith("\n")]
+        cuts = {0, start, *(at for at in rows if pieces[at].endswith("\n\n")), *rows[-1:], len(tokens)}
+        return [tuple(tokens[one:other]) for one, other in pairwise(sorted(cuts))]
 
     def log_probabilities(self, turns: Sequence[Turn], label: str = "Scoring") -> np.ndarray:
         """Of each turn's line and its closing quote, after the prompt that `drafts` continues."""
@@ -71,8 +80,8 @@ class PretrainedWriter:
         text = one_row(turn.line, len(turn.line)) + '"'
         line = self.tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"]
         line = line[-self.room // 2 :]
-        prompt = self.encode(turn.text())[len(line) - self.room - MAX_NEW_TOKENS :]
-        rows = log_softmax(self.network.follow(tuple(prompt[:-1]), [prompt[-1], *line[:-1]]), axis=1)
+        prompt = self.parts(turn.text(), turn.opening, spare=max(0, len(line) - MAX_NEW_TOKENS))
+        rows = log_softmax(self.network.follow(prompt, line), axis=1)
         return float(
             rows[range(len(line) - 1), line[:-1]].sum() + logsumexp(rows[-1, self._endings(line[-1])])
         )
@@ -90,22 +99,28 @@ class PretrainedWriter:
                 found[self.tokenizer.decode([token]).partition('"')[0]].append(token)
         return found
 
-    def _batch(
-        self, prompt: list[int], count: int, rng: np.random.Generator, max_length: float
-    ) -> list[Sample]:
-        """The prompt is run once, and its state shared among the continuations."""
-        branches = self.network.branch(tuple(prompt[:-1]), count)
-        tokens, totals = [prompt[-1:] for _ in range(count)], [0.0] * count
-        samples, rows = [Sample("", 0.0, finished=False)] * count, list(range(count))
-        for step in track(range(MAX_NEW_TOKENS), "Writing", unit="token"):
-            for row, logits in zip(rows, branches.step(rows, [tokens[row][-1] for row in rows]), strict=True):
-                token, log_probability = _draw(logits, rng)
-                tokens[row].append(token)
-                totals[row] += log_probability
-                samples[row] = self._sample(tokens[row][1:], totals[row] / (step + 1))
-            rows = [row for row in rows if not samples[row].finished and len(samples[row].text) <= max_length]
-            if len(rows) <= (count // 4 if step >= USUAL_TOKENS else 0):
+    def _batch(self, prompt: Parts, count: int, rng: np.random.Generator, max_length: float) -> list[Sample]:
+        """The prompt is run once, and so is a beginning that several drafts have in common."""
+        branches = self.network.branch(prompt)
+        tokens: list[list[int]] = [[] for _ in range(count)]
+        totals, samples = [0.0] * count, [Sample("", 0.0, finished=False)] * count
+        rows = dict.fromkeys(range(count), 0)  # the branch of each draft that is still growing
+        for step in track(range(1, MAX_NEW_TOKENS + 1), "Writing", unit="token"):
+            for draft, row in rows.items():
+                token, log_probability = _draw(branches.logits[row], rng)
+                tokens[draft].append(token)
+                totals[draft] += log_probability
+                samples[draft] = self._sample(tokens[draft], totals[draft] / step)
+            growing = {
+                draft: (row, tokens[draft][-1])
+                for draft, row in rows.items()
+                if not samples[draft].finished and len(samples[draft].text) <= max_length
+            }
+            if step == MAX_NEW_TOKENS or len(growing) <= (count // 4 if step > USUAL_TOKENS else 0):
                 break
+            distinct = list(dict.fromkeys(growing.values()))
+            branches.step([row for row, _ in distinct], [token for _, token in distinct])
+            rows = {draft: distinct.index(branch) for draft, branch in growing.items()}
         return samples
 
     def _sample(self, tokens: list[int], log_probability: float) -> Sample:

@@ -119,6 +119,11 @@ class Turn:
         return self.history[first_shown(self.history) :]
 
     @property
+    def opening(self) -> str:
+        """How every prompt of this kind begins."""
+        return "\n".join(self._rows()[:2]) + "\n"
+
+    @property
     def view(self) -> View | None:
         return self.views[-1] if self.views else None
 

@@ -1,6 +1,7 @@
 """Running a causal language model: one prompt, then many continuations of it a token at a time."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -10,20 +11,29 @@ log = logging.getLogger(__name__)
 
 POSITIONS = 2048  # the most tokens that a prompt and its line may hold
 
+Parts = Sequence[tuple[int, ...]]
+"""A prompt's tokens, cut where another prompt is likely to part from it."""
+
 
 class Branches(Protocol):
-    """Continuations that share one prompt's state."""
+    """Continuations that share one prompt's state. At first there is one, which is empty."""
 
-    def step(self, rows: list[int], tokens: list[int]) -> np.ndarray:
-        """Add a token to each of the continuations numbered `rows`, and return their next logits."""
+    logits: np.ndarray
+    """Of the next token, a row for each continuation."""
+
+    def step(self, parents: list[int], tokens: list[int]) -> None:
+        """Make new continuations in place of these, each by adding a token to the one that it names."""
 
 
 class CausalNetwork(Protocol):
-    def branch(self, prompt: tuple[int, ...], count: int) -> Branches:
-        """`count` empty continuations. The last prompt's state is kept, so that it is not run twice."""
+    def branch(self, prompt: Parts) -> Branches:
+        """What earlier prompts had in common with this one may be kept, and not run again."""
 
-    def follow(self, prompt: tuple[int, ...], tokens: list[int]) -> np.ndarray:
-        """The logits after each of `tokens`, which follow the prompt."""
+    def follow(self, prompt: Parts, tokens: list[int]) -> np.ndarray:
+        """The logits from which each of `tokens` would be drawn, were they to follow the prompt."""
+
+    def preload(self, opening: tuple[int, ...]) -> None:
+        """Prepare for prompts that start with this part, in this process and in later ones."""
 
 
 def load_network(source: Path, name: str, family: str) -> CausalNetwork:

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM
 from emanata.errors import ModelError
 from emanata.pretrained.devices import has_bfloat16
 from emanata.pretrained.loading import pretrained
+from emanata.writer.networks import Parts
 
 _CAUSAL = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 _OWN_STATE = ("minimax", "recurrent_gemma", "reformer", "rwkv", "xlnet", "xlstm")  # not in a `Cache`
@@ -45,42 +47,46 @@ class FloatNetwork:
             AutoModelForCausalLM, source, "a causal language model", dtype=float_type(device)
         )
         self.model.to(device)
-        self._last: tuple[tuple[int, ...], Any] = (), None
+        self._last: tuple[list[int], Any, np.ndarray] = [], None, np.empty(0)
 
     @torch.inference_mode()
-    def branch(self, prompt: tuple[int, ...], count: int) -> "_FloatBranches":
-        last, past = self._last
-        if prompt != last:
-            tokens = torch.tensor([prompt], device=self.model.device)
-            past = self.model(tokens, use_cache=True)[_cache_name(self.model)]
-            self._last = prompt, past
-        past = copy.deepcopy(past)
-        # Of a cache's ways to pick rows, only this one covers the recurrent layers of a hybrid model too.
-        past.reorder_cache(torch.zeros(count, dtype=torch.long, device=self.model.device))
-        return _FloatBranches(self.model, past, list(range(count)))
+    def branch(self, prompt: Parts) -> "_FloatBranches":
+        tokens = list(chain(*prompt))
+        if tokens != self._last[0]:
+            output = self.model(torch.tensor([tokens], device=self.model.device), use_cache=True)
+            self._last = tokens, output[_cache_name(self.model)], _array(output.logits[:, -1])
+        _, past, logits = self._last
+        return _FloatBranches(self.model, copy.deepcopy(past), logits)
 
     @torch.inference_mode()
-    def follow(self, prompt: tuple[int, ...], tokens: list[int]) -> np.ndarray:
+    def follow(self, prompt: Parts, tokens: list[int]) -> np.ndarray:
         """All is read afresh, since recurrent layers take only one token at a time after a cache."""
-        whole = torch.tensor([[*prompt, *tokens]], device=self.model.device)
-        return self.model(whole, use_cache=False).logits[0, -len(tokens) :].float().cpu().numpy()
+        whole = torch.tensor([[*chain(*prompt), *tokens[:-1]]], device=self.model.device)
+        return _array(self.model(whole, use_cache=False).logits[0, -len(tokens) :])
+
+    def preload(self, opening: tuple[int, ...]) -> None:
+        """Nothing is kept of a prompt's parts, for the same reason."""
 
 
 @dataclass
 class _FloatBranches:
     model: Any
     past: Any
-    rows: list[int]
+    logits: np.ndarray
 
     @torch.inference_mode()
-    def step(self, rows: list[int], tokens: list[int]) -> np.ndarray:
+    def step(self, parents: list[int], tokens: list[int]) -> None:
         device = self.model.device
-        if rows != self.rows:
-            self.past.reorder_cache(torch.tensor([self.rows.index(row) for row in rows], device=device))
-            self.rows = rows
+        if parents != list(range(len(self.logits))):
+            # Of a cache's ways to pick rows, only this one covers a hybrid model's recurrent layers too.
+            self.past.reorder_cache(torch.tensor(parents, device=device))
         column = torch.tensor(tokens, device=device)[:, None]
         output = self.model(column, use_cache=True, **{_cache_name(self.model): self.past})
-        return output.logits[:, -1].float().cpu().numpy()
+        self.logits = _array(output.logits[:, -1])
+
+
+def _array(logits: torch.Tensor) -> np.ndarray:
+    return logits.to("cpu", torch.float32, copy=True).numpy()
 
 
 def _cache_name(model: Any) -> str:
