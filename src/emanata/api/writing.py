@@ -19,7 +19,7 @@ from emanata.script.storage import SCRIPT_NAME, STATE_FOLDER, script_file
 from emanata.writer.candidates import COUNT, check_count
 from emanata.writer.descriptions import with_drafts
 from emanata.writer.endpoint import NEEDS_ENDPOINT, TIMEOUT, Endpoint
-from emanata.writer.mpdialog import is_trained
+from emanata.writer.mpdialog import is_trained, load_trained
 from emanata.writer.place import Place
 
 log = logging.getLogger(__name__)
@@ -92,6 +92,8 @@ def write(
     if not server and is_trained(Path(model)):
         if turn.about:
             log.warning("a trained model takes no direction, so yours only helps to choose among its lines")
+        if load_trained(Path(model)).is_stranger(turn):
+            log.warning("%s was trained on another comic, so its training counts only in part", model)
     elif pictures and not send_pictures:
         turn, drafts = with_drafts(turn)
     lines = writer.write_lines(turn, chosen, count, seed, scorer=text_feelings, on_line=on_line)

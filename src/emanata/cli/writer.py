@@ -143,6 +143,7 @@ def describe_command(folder: Path, panels: tuple[int, ...], **options: Any) -> N
 @click.option("--visual-tokens", type=click.IntRange(1, 64), help="Tokens for each panel.")
 @click.option("--history", type=click.IntRange(1, MAX_HISTORY), help="Lines of history.")
 @click.option("--epochs", type=click.IntRange(1))
+@click.option("--max-steps", type=click.IntRange(1), help="The most steps in an epoch.")
 @click.option("--batch-size", type=click.IntRange(1), help="Lines in a step, over all processes.")
 @click.option("--learning-rate", type=click.FloatRange(0, 1, min_open=True))
 @click.option("--warmup-steps", type=click.IntRange(0))

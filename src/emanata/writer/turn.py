@@ -63,8 +63,8 @@ class Turn:
     """The scene's id and the line's, for people."""
     line: str = ""
     """The words to train on or to score. A writer never reads them when it drafts."""
-    anonymous: bool = False
-    """Whether the speakers go by letters."""
+    owner: str | None = None
+    """Whose persona this is, where the speakers go by letters."""
 
     def saying(self, text: str) -> "Turn":
         return replace(self, line=text)
@@ -83,7 +83,7 @@ class Turn:
             pictures=(),
             others=(),
             before=(),
-            anonymous=True,
+            owner=owner,
         )
 
     def text(self) -> str:
@@ -112,6 +112,10 @@ class Turn:
         lines = [*self.shown, *self.before, *(line for example in self.examples for line in example)]
         facts = [*self.facts, *(fact for _, facts in self.others for fact in facts)]
         return [text for _, text in (*lines, *self.pictures)] + facts
+
+    @property
+    def anonymous(self) -> bool:
+        return self.owner is not None
 
     @property
     def shown(self) -> tuple[Spoken, ...]:

@@ -64,6 +64,17 @@ def test_a_scorer_that_knows_the_voices_detects_them():
     assert figure(found["persona_detection"]).value == 1
 
 
+def test_every_lead_is_told_from_each_of_the_others():
+    personas = {name: [f"I am {name}ish."] for name in ("Ada", "Bo", "Cy", "Extra")}
+    speakers = ["Ada", "Bo", "Cy"] * 4 + ["Extra"]
+    turns = [replace(turn(n, f"I am {name}ish."), speaker=name) for n, name in enumerate(speakers)]
+    knows_only_ada = Scorer(lambda t: (t.owner == "Ada") * (1 if "Ada" in t.line else -1))
+    found = figure(
+        likelihood.persona_detection(knows_only_ada, Comic("c", True, turns, personas))["persona_detection"]
+    )
+    assert (found.lines, found.value) == (12, pytest.approx((1 + 0.75 + 0.75) / 3))
+
+
 def test_words_are_counted_not_tokens():
     found = wording.overlap([turn(0, "It’s the cat, the CAT!")], ["it's the dog"])
     assert [figure(each).value for each in found.values()] == pytest.approx([2 / 3, 2 / 5, 1 / 2])

@@ -9,16 +9,17 @@ from emanata.script import Character, Line, Scene, Script
 from emanata.writer import build_prompt
 from emanata.writer.context import TurnBuilder
 from emanata.writer.material import LOOSE, load_material
-from emanata.writer.mpdialog.layout import Exemplars, Slot, packs
+from emanata.writer.mpdialog import model
+from emanata.writer.mpdialog.layout import Exemplars, Slot, Tree, packs
 from emanata.writer.mpdialog.model import TrainedWriter
 from emanata.writer.mpdialog.settings import Card, KnownLine, choose
 from emanata.writer.pictures import masked_panels, views_of
 from tests.writer.trained import made_up
 
 
-def writer_of(settings, **changes):
-    writer = TrainedWriter(Card(settings=settings.changed(changes)), torch.device("cpu"))
+def writer_of(settings, lines=(), **changes):
     torch.manual_seed(0)
+    writer = TrainedWriter(Card(settings=settings.changed(changes), lines=lines), torch.device("cpu"))
     for weight in writer.network.parameters():
         if not weight.any():  # adapters and the projection start at zero, which would hide mistakes
             torch.nn.init.normal_(weight, std=0.05)
@@ -142,12 +143,51 @@ def test_lines_sampled_together_have_the_chances_that_they_have_alone(settings, 
         assert (sample.text, sample.log_chance) == (alone.text, pytest.approx(alone.log_chance, abs=1e-4))
 
 
+def known(speaker, text, comic="shapes"):
+    return KnownLine(scene="", comic=comic, speaker=speaker, prompt="", text=text)
+
+
+@pytest.mark.usefixtures("float32")
+def test_a_characters_own_words_are_likelier_when_scored_and_when_sampled(settings, turns):
+    lines = [known("Bo", "A red ball."), known("Ada", "A blue ball.")] * 50
+    counting, plain = (
+        writer_of(settings, lines, vocabulary=on, pictures=False, top_k=1) for on in (True, False)
+    )
+    red, blue = turns[1].saying("A red ball."), turns[1].saying("A blue ball.")
+    gains = counting.log_probabilities([red, blue]) - plain.log_probabilities([red, blue])
+    assert gains[0] > 0 > gains[1]
+    as_ada = red.nameless(red.facts, "Ada")
+    assert counting.log_probabilities([as_ada]) < plain.log_probabilities([as_ada])
+    (sample,) = counting.write([red], torch.Generator(), max_tokens=1)
+    example = counting.layout.example(red)
+    tree = Tree()
+    logits = counting.network.logits(tree, {}, tree.add(example.context)[-1:])[0]
+    expected = (logits + counting.vocabulary.bias("shapes", "Bo")).log_softmax(-1)
+    expected[counting.layout.endings] = -99
+    assert sample.log_chance == pytest.approx(expected.max().item(), abs=1e-4)
+
+
+@pytest.mark.usefixtures("float32")
+def test_another_comic_gets_weakened_adapters_and_the_same_comic_is_known_by_its_cast(
+    settings, turns, monkeypatch
+):
+    monkeypatch.setattr(model, "STRANGER_STRENGTH", 0)
+    writer = writer_of(settings, [known("Ada", "Hello.")])
+    bare = TrainedWriter(Card(settings=settings.changed({"pictures": False, "tuning": "full"})))
+    retitled = replace(turns[1], comic="volume two")
+    other = replace(retitled, speaker="Cy", history=(("Di", "What is it?"),), leads=("Cy", "Di"))
+    scores = writer.log_probabilities([turns[1], other, retitled])
+    assert scores[1] == pytest.approx(bare.log_probabilities([other])[0], abs=1e-4)
+    assert scores[0] == pytest.approx(scores[2]) == writer.log_probabilities([turns[1]])[0]
+    assert scores[0] != pytest.approx(bare.log_probabilities([turns[1]])[0], abs=1e-2)
+
+
 def test_an_exemplar_answers_like_words_in_another_scene(tmp_path):
     said = [Line(id="0", text="Where is the cat?"), Line(id="1", text="Asleep.")]
     turn = turns_of(Scene(id="a", source=tmp_path, kind="text", lines=said), {})[1]
-    known = [(turn.scene, "Where is the cat?", "Asleep."), ("b", "Hello.", "Hi."), ("c", "The cat?", "Out.")]
+    rows = [(turn.scene, "Where is the cat?", "Asleep."), ("b", "Hello.", "Hi."), ("c", "The cat?", "Out.")]
     lines = [
-        KnownLine(scene=scene, comic="", speaker=None, prompt=ask, text=text) for scene, ask, text in known
+        KnownLine(scene=scene, comic="", speaker=None, prompt=ask, text=text) for scene, ask, text in rows
     ]
     assert Exemplars(lines)(turn) == "Out."
 

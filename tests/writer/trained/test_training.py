@@ -108,6 +108,12 @@ def test_the_paper_preset_trains_end_to_end_on_a_corpus(tmp_path, shapes, tiny):
         assert not torch.equal(*(writer.network.get_submodule(part).weight for writer in (before, after)))
 
 
+def test_max_steps_shortens_each_epoch(shapes, settings):
+    turns = load_material([shapes["train"]]).turns(LOOSE)
+    one, two = (trainer.epoch_steps(turns, settings.changed({"max_steps": 2}), epoch) for epoch in (0, 1))
+    assert [len(step) for step in one] == [16, 16] and one != two
+
+
 def test_one_recording_is_enough(tmp_path, shapes, settings):
     frames = [Panel(start=n, end=n + 1, image=shapes["few"] / f"few{n}.png") for n in range(3)]
     lines = [Line(id=n, speaker=f"Speaker {n % 2}", text=f"Word {n}.", panel=n // 4) for n in range(12)]

@@ -39,9 +39,12 @@ class Comic:
         return sorted(others.values(), key=lambda other: other.scene == turn.scene)[:count]
 
     def leads(self) -> list[str]:
-        """Of the characters with a persona, the two who say most."""
+        """Of those with a persona, the two who say most, and any who say a third as much as the first."""
         spoken = Counter(turn.speaker for turn in self.turns if turn.facts)
-        return [name for name, _ in spoken.most_common(2)]
+        most = max(spoken.values(), default=0)
+        return [
+            name for rank, (name, lines) in enumerate(spoken.most_common()) if rank < 2 or 3 * lines >= most
+        ]
 
 
 def load_comics(

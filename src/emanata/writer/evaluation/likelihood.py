@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -49,29 +50,34 @@ def ranks(system: System, comic: Comic, turns: Sequence[Turn], seed: int) -> dic
 
 
 def persona_detection(system: System, comic: Comic) -> dict[str, Values]:
-    """Whether a line scores higher under its speaker's facts than under the other lead's, with no names."""
-    leads, turns = _two_leads(comic)
+    """Whether a line scores higher under its speaker's persona than under another lead's, with no names."""
+    turns, rivals = _against_rivals(comic)
     if not turns:
         return {}
-    both = [turn.nameless(comic.personas[name], name) for name in leads for turn in turns]
-    first, second = system.log_probabilities(both, "Persona detection").reshape(2, -1)
-    chosen = (np.sign(first - second) + 1) / 2
-    return _balanced(turns, np.where([turn.speaker == leads[0] for turn in turns], chosen, 1 - chosen))
+    owners = [turn.speaker for turn in turns] + rivals
+    both = [turn.nameless(comic.personas[name], name) for turn, name in zip(turns * 2, owners, strict=True)]
+    own, other = system.log_probabilities(both, "Persona detection").reshape(2, -1)
+    return _balanced(turns, (np.sign(own - other) + 1) / 2)
 
 
 def turn_order_detection(comic: Comic) -> dict[str, Values]:
-    """The better of the two rules that read no words: one lead opens the scenes, and the other does not."""
-    leads, turns = _two_leads(comic)
+    """The rule that reads no words: a line by the scene's opener goes to the lead who more often opens."""
+    turns, rivals = _against_rivals(comic)
     if not turns:
         return {}
-    right = np.array([_opened(turn) == (turn.speaker == leads[0]) for turn in turns])
-    backwards = np.average(right, weights=_balance([turn.speaker for turn in turns])) < 0.5
-    return _balanced(turns, ~right if backwards else right)
+    opens = {
+        name: np.mean([_opened(turn) for turn in turns if turn.speaker == name]) for name in comic.leads()
+    }
+    ahead = np.sign([opens[turn.speaker] - opens[rival] for turn, rival in zip(turns, rivals, strict=True)])
+    return _balanced(turns, (np.where(list(map(_opened, turns)), ahead, -ahead) + 1) / 2)
 
 
-def _two_leads(comic: Comic) -> tuple[list[str], list[Turn]]:
+def _against_rivals(comic: Comic) -> tuple[list[Turn], list[str]]:
+    """The leads' lines, each with another lead. A speaker meets each of the others in turn."""
     leads = comic.leads()
-    return leads, [turn for turn in comic.turns if turn.speaker in leads and len(leads) == 2]
+    others = {name: cycle([other for other in leads if other != name]) for name in leads}
+    turns = [turn for turn in comic.turns if turn.speaker in leads and len(leads) > 1]
+    return turns, [next(others[turn.speaker]) for turn in turns]
 
 
 def _balanced(turns: Sequence[Turn], right: np.ndarray) -> dict[str, Values]:

@@ -50,7 +50,9 @@ class System:
     @classmethod
     def untrained(cls, settings: Settings) -> "System":
         """The decoder on the same text. It is spared the visual tokens, which mean nothing to it."""
-        bare = settings.changed({"pictures": False, "exemplars": False, "tuning": "full"})
+        bare = settings.changed(
+            {"pictures": False, "exemplars": False, "tuning": "full", "vocabulary": False}
+        )
         return cls(f"{settings.decoder}, untrained", Card(settings=bare))
 
     @property

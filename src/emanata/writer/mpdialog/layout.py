@@ -66,12 +66,12 @@ class Layout:
         *views, own = turn.views[-len(history) - 1 :] or [None] * (len(history) + 1)
         shown = None
         for (speaker, text), view in zip(history, views, strict=True):
-            tokens += (*self._panel(view, shown), *self._cue(speaker), *self._line(text))
+            tokens += (*self._panel(view, shown), *self._cue(speaker), *self.line(text))
             shown = view
         if self.exemplar:
-            tokens += (*self.encode("[e]"), *self._line(self.exemplar(turn)))
+            tokens += (*self.encode("[e]"), *self.line(self.exemplar(turn)))
         tokens += (*self._panel(own, shown), *self._cue(turn.speaker))
-        target = self._line(turn.line)[-self.room // 2 :]
+        target = self.line(turn.line)[-self.room // 2 :]
         return Example(tuple(tokens[-max(1, self.room - len(target) - spare) :]), target)
 
     def resting_tokens(self) -> list[int]:
@@ -106,7 +106,7 @@ class Layout:
             return self.encode(f"{_name(speaker)}:")
         return self.encode("-") if self.screenplay else ()
 
-    def _line(self, text: str) -> tuple[int, ...]:
+    def line(self, text: str) -> tuple[int, ...]:
         return (*self.encode(f" {text}" if self.screenplay and text else text), self.end)
 
     def _encode(self, text: str) -> tuple[int, ...]:

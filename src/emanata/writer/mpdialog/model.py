@@ -1,10 +1,10 @@
 """A trained writer ready for use, with the `consistency` baseline's check of its lines."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -20,17 +20,21 @@ from emanata.pretrained.loading import pretrained
 from emanata.progress import track
 from emanata.script import Scene, Script
 from emanata.script.text import fold
-from emanata.writer.context import TurnBuilder, tidy_facts
+from emanata.writer.context import TurnBuilder, is_name, tidy_facts
 from emanata.writer.decoder import Sample
 from emanata.writer.mpdialog.layout import Exemplars, Layout, packs
 from emanata.writer.mpdialog.network import MAX_TOKENS, Network, sample_lines
 from emanata.writer.mpdialog.settings import WEIGHTS, Card
+from emanata.writer.mpdialog.vocabulary import Vocabulary
 from emanata.writer.place import Place
 from emanata.writer.turn import Turn
 
 DRAWS = 4
 BATCH = 8
 MAX_PAIR_TOKENS = 256
+STRANGER_STRENGTH = 0.25  # in full, adapters make the decoder worse on another comic; chosen on valid
+
+Result = TypeVar("Result")
 
 
 class TrainedWriter:
@@ -47,6 +51,8 @@ class TrainedWriter:
             exemplar=Exemplars(card.lines) if self.settings.exemplars else None,
         )
         self.network = Network(self.settings, decoder, self.layout.resting_tokens())
+        size = decoder.get_output_embeddings().weight.shape[0]
+        self.vocabulary = Vocabulary(card.lines, self.layout.line, size)
         self.device = device or best_device()
         self.network.to(self.device).eval()
 
@@ -71,17 +77,9 @@ class TrainedWriter:
             scratch.write_bytes(save({name: value.contiguous() for name, value in learnt.items()}))
         self.card.save(folder)
 
-    @torch.no_grad()
     def log_probabilities(self, turns: Sequence[Turn], label: str = "Scoring") -> np.ndarray:
         """The log-probability of each turn's line, with its end token."""
-        examples = [self.layout.example(self._with_facts(turn)) for turn in turns]
-        inputs = [example.context + example.target[:-1] for example in examples]
-        totals = np.zeros(len(examples))
-        with track(None, label, len(examples), unit="line") as bar:
-            for _, places in packs(inputs, self.network.pack_tokens):
-                totals[list(places)] = self.network([examples[index] for index in places]).cpu().numpy()
-                bar.update(len(places))
-        return totals
+        return np.array(self._by_comic(turns, lambda alike: self._score(alike, label)))
 
     log_chances = log_probabilities  # its released name
 
@@ -99,12 +97,65 @@ class TrainedWriter:
         self, turns: Sequence[Turn], generator: torch.Generator, max_tokens: int = MAX_TOKENS
     ) -> list[Sample]:
         """A line for each turn. With a checker, it is the most consistent of several."""
-        turns = list(map(self._with_facts, turns))
         draws = DRAWS if self.settings.checker else 1
-        drawn = sample_lines(self.network, self.layout, [*turns] * draws, generator, max_tokens)
+
+        def sample(alike: list[Turn]) -> list[Sample]:
+            return sample_lines(self.network, self.layout, alike, self._biases(alike), generator, max_tokens)
+
+        drawn = self._by_comic([*turns] * draws, sample)
         if not self.settings.checker:
             return drawn
-        return [self.checker.best(turn.facts, drawn[n :: len(turns)]) for n, turn in enumerate(turns)]
+        facts = [self._with_facts(turn).facts for turn in turns]
+        return [self.checker.best(own, drawn[n :: len(turns)]) for n, own in enumerate(facts)]
+
+    def is_stranger(self, turn: Turn) -> bool:
+        """Whether the turn is plainly of another comic, so that what was learnt is used only in part.
+
+        A title may be only a folder's name, so a character in common is enough to make it the same comic.
+        """
+        comics, known = self._trained_on
+        if self.settings.tuning != "adapters" or not self.layout.screenplay or turn.comic in comics:
+            return False
+        speakers = () if turn.anonymous else (turn.speaker, *(speaker for speaker, _ in turn.history))
+        names = {fold(name) for name in (*turn.leads, *speakers) if is_name(name)}
+        return bool(known and names) and known.isdisjoint(names)
+
+    @functools.cached_property
+    def _trained_on(self) -> tuple[set[str], set[str]]:
+        """The comics, and the folded names of their characters."""
+        speakers = {line.speaker for line in self.card.lines if line.speaker}
+        return {line.comic for line in self.card.lines}, set(map(fold, filter(is_name, speakers)))
+
+    def _by_comic(
+        self, turns: Sequence[Turn], work: Callable[[list[Turn]], Sequence[Result]]
+    ) -> list[Result]:
+        """The results of `work`, done apart for the comics that were trained on and for the others."""
+        results: dict[int, Result] = {}
+        for is_strange in (False, True):
+            if chosen := [n for n, turn in enumerate(turns) if self.is_stranger(turn) == is_strange]:
+                alike = [
+                    self._with_facts(replace(turns[n], views=()) if is_strange else turns[n]) for n in chosen
+                ]
+                with self.network.weakened(STRANGER_STRENGTH if is_strange else 1):
+                    results |= zip(chosen, work(alike), strict=True)
+        return [results[n] for n in range(len(turns))]
+
+    @torch.no_grad()
+    def _score(self, turns: list[Turn], label: str) -> list[float]:
+        examples, biases = list(map(self.layout.example, turns)), self._biases(turns)
+        inputs = [example.context + example.target[:-1] for example in examples]
+        totals = np.zeros(len(examples))
+        with track(None, label, len(examples), unit="line") as bar:
+            for _, places in packs(inputs, self.network.pack_tokens):
+                own = [biases[index] for index in places if biases]
+                totals[list(places)] = self.network([examples[n] for n in places], biases=own).cpu().numpy()
+                bar.update(len(places))
+        return totals.tolist()
+
+    def _biases(self, turns: Sequence[Turn]) -> list[Tensor]:
+        if not (self.settings.vocabulary and self.settings.persona):
+            return []
+        return [self.vocabulary.bias(turn.comic, turn.owner or turn.speaker) for turn in turns]
 
     def _with_facts(self, turn: Turn) -> Turn:
         """The script's cast comes first, then the turn's comic as trained, then the other comics."""

@@ -2,7 +2,8 @@
 
 import functools
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
@@ -38,8 +39,16 @@ class Network(nn.Module):
             self.encoder = PanelEncoder(settings)
             self.projection = Projection(self.encoder.width, self._embed(resting))
 
-    def forward(self, examples: Sequence[Example], vectors: Mapping[View, Tensor] | None = None) -> Tensor:
-        """The log-probability of each example's target. `vectors` stands in for the encoder."""
+    def forward(
+        self,
+        examples: Sequence[Example],
+        vectors: Mapping[View, Tensor] | None = None,
+        biases: Sequence[Tensor] = (),
+    ) -> Tensor:
+        """The log-probability of each example's target.
+
+        `vectors` stands in for the encoder. `biases`, one for each example, are added to its logits.
+        """
         inputs = [example.context + example.target[:-1] for example in examples]
         visual = self.visual_tokens(inputs, vectors)
         totals = {}
@@ -53,6 +62,11 @@ class Network(nn.Module):
             ]
             for index, part in zip(places, picked.split(list(map(len, predicting.values()))), strict=True):
                 totals[index] = part.sum()
+                if biases:
+                    own, bias = scores[[rows[place] for place in predicting[index]]], biases[index].to(part)
+                    totals[index] += (
+                        bias[list(examples[index].target)].sum() - (own + bias).logsumexp(-1).sum()
+                    )
         return torch.stack([totals[index] for index in range(len(examples))])
 
     def visual_tokens(
@@ -89,6 +103,18 @@ class Network(nn.Module):
                 )
                 return output.logits[0].float()
             return self.decoder(**inputs, use_cache=False).logits[0, kept].float()
+
+    @contextmanager
+    def weakened(self, strength: float) -> Iterator[None]:
+        """Within the block, the adapters have this share of their effect."""
+        adapters = [module for module in self.decoder.modules() if hasattr(module, "set_scale")]
+        try:
+            for adapter in adapters:
+                adapter.set_scale("default", strength)
+            yield
+        finally:
+            for adapter in adapters:
+                adapter.set_scale("default", 1)
 
     def learnt(self) -> dict[str, Tensor]:
         """What training changes. The rest is loaded by name, so an adapted model is small."""
@@ -134,6 +160,7 @@ def _add_adapters(decoder: Any) -> None:
 @dataclass
 class _Branch:
     tip: int
+    bias: Tensor | float
     tokens: list[int] = field(default_factory=list)
     log_probabilities: list[float] = field(default_factory=list)
     finished: bool = False
@@ -141,14 +168,21 @@ class _Branch:
 
 @torch.no_grad()
 def sample_lines(
-    network: Network, layout: Layout, turns: Sequence[Turn], generator: torch.Generator, max_tokens: int
+    network: Network,
+    layout: Layout,
+    turns: Sequence[Turn],
+    biases: Sequence[Tensor],
+    generator: torch.Generator,
+    max_tokens: int,
 ) -> list[Sample]:
     max_tokens = min(max_tokens, layout.room // 2)
     contexts = [layout.example(turn.saying(""), spare=max_tokens).context for turn in turns]
     branches: dict[int, _Branch] = {}
     with track(None, "Sampling", len(turns), unit="line") as bar:
         for tree, places in packs(contexts, network.pack_tokens):
-            branches |= {index: _Branch(path[-1]) for index, path in places.items()}
+            branches |= {
+                index: _Branch(path[-1], biases[index] if biases else 0) for index, path in places.items()
+            }
             visual = network.visual_tokens([tree.tokens])
             _grow(network, layout, tree, visual, [branches[index] for index in places], generator, max_tokens)
             bar.update(len(places))
@@ -168,6 +202,7 @@ def _grow(
     filters, endings, start = _filters(layout), set(layout.endings), 0
     for _ in range(max_tokens):
         logits = network.logits(tree, visual, [branch.tip for branch in growing], memory, start).cpu()
+        logits = torch.stack([row + branch.bias for row, branch in zip(logits, growing, strict=True)])
         start = len(tree) if memory is not None else 0
         so_far = torch.LongTensor([branch.tokens for branch in growing])
         tokens = torch.multinomial(filters(so_far, logits.clone()).softmax(-1), 1, generator=generator)

@@ -4,13 +4,21 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
 from emanata.errors import InputError
 from emanata.files import read_text, write_text
 from emanata.script.storage import describe
 
-Part = Literal["persona", "pictures", "names", "disguise"]
+Part = Literal["persona", "pictures", "names", "disguise", "vocabulary"]
 PARTS: tuple[Part, ...] = get_args(Part)
 GPT2 = "openai-community/gpt2"
 ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -39,6 +47,8 @@ class Settings(BaseModel):
     names: bool = True
     disguise: bool = True
     """Half the scenes are trained with letters for names, so that the voice has to come from the facts."""
+    vocabulary: bool = True
+    """The words that a character used more than others in training are made likelier. It needs `persona`."""
     exemplars: bool = False
     checker: str | None = None
     """An entailment model that turns down samples which contradict the persona."""
@@ -48,6 +58,8 @@ class Settings(BaseModel):
     opening_lines: bool = True
     """Whether a scene's first line is a training target. It is never scored."""
     epochs: PositiveInt = 1
+    max_steps: PositiveInt | None = None
+    """The most steps in an epoch. Each epoch draws its own scenes."""
     batch_size: PositiveInt = 16
     """Target lines in a step, over all processes."""
     learning_rate: PositiveFloat = LEARNING_RATES["adapters"]
@@ -80,6 +92,7 @@ PRESETS = {
         layout="paper",
         names=False,
         disguise=False,
+        vocabulary=False,
         tuning="full",
         tune_encoder=True,
         opening_lines=False,
@@ -93,7 +106,8 @@ PRESETS = {
     ),
 }
 
-_BASELINE = {"decoder": GPT2, "tuning": "full", "layout": "paper", "names": False, "disguise": False}
+_BASELINE: dict[str, Any] = {"decoder": GPT2, "tuning": "full", "layout": "paper", "names": False}
+_BASELINE |= {"disguise": False, "vocabulary": False}
 BASELINES: dict[str, dict[str, Any]] = {
     "history": _BASELINE | {"persona": False, "pictures": False},
     "persona": _BASELINE | {"pictures": False},
@@ -129,6 +143,12 @@ class Card(BaseModel):
     valid_losses: list[float] = []
     """Per token, after each epoch. The weights are those of the lowest."""
     lines: list[KnownLine] = []
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _as_trained(cls, settings: Any) -> Any:
+        """A folder from before there was a setting was trained without it."""
+        return {"vocabulary": False} | settings if isinstance(settings, dict) else settings
 
     @classmethod
     def load(cls, folder: Path) -> "Card":

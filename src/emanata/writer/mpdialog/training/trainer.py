@@ -133,7 +133,7 @@ def epoch_steps(turns: Sequence[Turn], settings: Settings, epoch: int) -> list[l
     for part in rng.sample(parts, len(parts)):
         nameless = rng.random() < NAMELESS_SHARE and settings.disguise and settings.persona
         dealt += map(_disguised, part) if nameless and any(turn.facts for turn in part) else part
-    return [dealt[start : start + size] for start in range(0, len(dealt), size)]
+    return [dealt[start : start + size] for start in range(0, len(dealt), size)][: settings.max_steps]
 
 
 def _disguised(turn: Turn) -> Turn:
@@ -154,7 +154,7 @@ class Loop:
     ) -> None:
         self.writer, self.turns, self.accelerator, self.checkpoint = writer, turns, accelerator, checkpoint
         self.settings = settings = writer.settings
-        self.steps_per_epoch = math.ceil(len(turns) / settings.batch_size)
+        self.steps_per_epoch = len(epoch_steps(turns, settings, 0))
         self.steps = settings.epochs * self.steps_per_epoch
         self.network = accelerator.prepare(writer.network)
         self.weights = [weight for weight in writer.network.parameters() if weight.requires_grad]
