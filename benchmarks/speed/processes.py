@@ -1,10 +1,14 @@
 """Timing a whole process of ours beside one of the library that it replaces."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+
+import requests
 
 from emanata import cache
 
@@ -34,6 +38,29 @@ def timed(arguments, environment):
     subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True)
     wall, after = time.perf_counter() - started, os.times()
     return Timing(wall, sum(after[2:4]) - sum(before[2:4]))
+
+
+@contextmanager
+def local_server(command, patience=600):
+    """Start a model server on a free port of loopback, and give its address once it is well."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        host, port = free.getsockname()
+    url, deadline = f"http://{host}:{port}", time.monotonic() + patience
+    server = subprocess.Popen(
+        [*map(str, command), "--host", host, "--port", str(port)], stderr=subprocess.DEVNULL
+    )
+    try:
+        while server.poll() is None and time.monotonic() < deadline:
+            with suppress(requests.ConnectionError):
+                if requests.get(f"{url}/health", timeout=patience).ok:
+                    break
+            time.sleep(0.5)
+        else:
+            sys.exit(f"{command[0]} did not start")
+        yield url
+    finally:
+        server.kill()
+        server.wait()
 
 
 def report(name, ours, baseline_name, baseline, bar):

@@ -1,70 +1,66 @@
-"""`write --endpoint` against a real server: `transformers serve` on loopback, with a small model.
+"""`write --endpoint` against a real server that sees: `transformers serve` on loopback, with a small model.
 
 pip install "transformers[serving]"
-python benchmarks/writer/server.py
+python -m benchmarks.writer.server
+
+The question is what colour a panel is, which the model can tell only with `--send-pictures`.
 """
 
+import json
 import shutil
-import socket
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-from transformers import GenerationConfig
+from PIL import Image
 
 import emanata
-from emanata import Line, ModelError, Scene, Script
+from benchmarks.speed.processes import local_server
+from emanata import Line, ModelError, Panel, Scene, Script
 from emanata.pretrained import hub_model
 
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-PATIENCE = 600  # seconds
+MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+SERVE = [sys.executable, "-m", "transformers.cli.transformers", "serve", "--dtype", "float32"]
 
 
-def wait_for(server, address):
-    deadline = time.monotonic() + PATIENCE
-    while server.poll() is None and time.monotonic() < deadline:
-        with suppress(ConnectionError), socket.create_connection(address):
-            return
-        time.sleep(1)
-    sys.exit("the server did not start")
-
-
-def sampling_copy(folder):
-    """This server samples only if the model's own settings say so."""
-    shutil.copytree(hub_model(MODEL), folder, dirs_exist_ok=True)
-    GenerationConfig.from_pretrained(folder, do_sample=True).save_pretrained(folder)
+def quick_copy(folder):
+    """This server samples only if the model's own settings say so, and would cut a panel into 17 tiles."""
+    shutil.copytree(hub_model(MODEL), folder)
+    changes = {"generation": {"do_sample": True}, "preprocessor": {"do_image_splitting": False}}
+    for name, change in changes.items():
+        file = folder / f"{name}_config.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | change))
     return folder
 
 
-def main(model):
-    lines = [Line(id="0", speaker="Bolt", text="I have taught your cactus to swim.")]
-    script = Script(scenes=[Scene(id="strip", source=Path("strip.png"), kind="comic", lines=lines)])
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        host, port = free.getsockname()
-    command = [Path(sys.executable).with_name("transformers"), "serve", "--host", host, "--port", str(port)]
-    options = {"endpoint": f"http://{host}:{port}/v1", "model": model, "count": 1, "seed": 0}
-    server = subprocess.Popen([*command, "--dtype", "float32"])
-    try:
-        wait_for(server, (host, port))
-        lines = emanata.write(
-            script, "Bolt", max_length=80, endpoint_timeout=PATIENCE, on_line=print, **options
-        )
-        print("line:", lines[0].text)
-        for fault in ({"endpoint": f"http://{host}:{port}/wrong"}, {"endpoint_timeout": 0.01}):
+def strip(folder, colour):
+    Image.new("RGB", (256, 256), colour).save(page := folder / "page.png")
+    lines = [Line(id="0", speaker="Juno", text="What colour is this picture?", panel=0, box=(0, 0, 40, 20))]
+    panels = [Panel(box=(0, 0, 256, 256))]
+    return Script(scenes=[Scene(id="strip", source=page, kind="comic", panels=panels, lines=lines)])
+
+
+def main(folder):
+    with local_server(SERVE) as url:
+        options = {"endpoint": f"{url}/v1", "model": quick_copy(folder / "model"), "count": 1, "seed": 0}
+        options |= {"about": "names the colour", "max_length": 60, "endpoint_timeout": 600}
+        for send in (False, True):
+            drafts = []
+            emanata.write(
+                strip(folder, "green"), "Bolt", send_pictures=send, on_line=drafts.append, **options
+            )
+            print("with" if send else "without", "the picture:", [line.text for line in drafts], flush=True)
+        if not any("green" in line.text.lower() for line in drafts):
+            sys.exit("the model did not see the picture")
+        for fault in ({"endpoint": f"{url}/wrong"}, {"endpoint_timeout": 0.01}):
             try:
-                emanata.write(script, "Bolt", **options | fault)
+                emanata.write(strip(folder, "green"), "Bolt", **options | fault)
             except ModelError as error:
                 print("error, as it should be:", error)
             else:
                 sys.exit(f"no error with {fault}")
-    finally:
-        server.kill()
-        server.wait()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(sampling_copy(scratch))
+        main(Path(scratch))
