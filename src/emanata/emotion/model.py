@@ -53,6 +53,8 @@ class Predictions:
     evidence: np.ndarray
     confidence: np.ndarray | None
     """The chance that `top` is right, if the model was calibrated for it."""
+    embeddings: np.ndarray
+    """(rows, sources, width): what the linear heads read."""
 
 
 @dataclass
@@ -127,14 +129,17 @@ class EmotionModel:
         batches = Batches(
             network, scaled(features, network), features.groups, {*without, *self.settings.without}
         )
-        scores, terms, used = [], [], []
+        scores, terms, used, embeddings = [], [], [], []
         for rows in torch.arange(len(features)).split(ROWS_AT_ONCE):
             inputs = batches.inputs(rows, rows)
             outputs = network(inputs)
             scores.append(outputs.scores.cpu())
+            embeddings.append(outputs.embeddings.cpu())
             terms.append(outputs.terms[:, : len(MODALITIES)].cpu())
             used.append(torch.stack([inputs.present[name] for name in MODALITIES], dim=1).cpu())
-        return _predictions(torch.cat(scores), torch.cat(terms), torch.cat(used), self.settings)
+        return _predictions(
+            torch.cat(scores), torch.cat(terms), torch.cat(used), torch.cat(embeddings), self.settings
+        )
 
     def topic_words(self, texts: Sequence[str]) -> list[list[str]]:
         """The top words of each text's topic, or none where no topic fits it."""
@@ -145,7 +150,9 @@ class EmotionModel:
         ]
 
 
-def _predictions(scores: Tensor, terms: Tensor, used: Tensor, settings: ModelSettings) -> Predictions:
+def _predictions(
+    scores: Tensor, terms: Tensor, used: Tensor, embeddings: Tensor, settings: ModelSettings
+) -> Predictions:
     def results(scores: Tensor) -> Tensor:
         return torch.cat(
             [scores[..., :SENTIMENT].sigmoid(), scores[..., SENTIMENT:].clamp(-3, 3) / 3], dim=-1
@@ -166,6 +173,7 @@ def _predictions(scores: Tensor, terms: Tensor, used: Tensor, settings: ModelSet
         logits.argmax(axis=1),
         clues,
         confidence(clues, settings.confidence) if settings.confidence else None,
+        embeddings.numpy(),
     )
 
 
