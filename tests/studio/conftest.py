@@ -45,7 +45,12 @@ def reader(monkeypatch):
             if "feeling" not in line.corrected:
                 chances = dict.fromkeys(EMOTIONS, 0.1) | {"happy": 0.8}
                 line.feeling = Feeling(
-                    emotions=chances, top="happy", sentiment=1.5, used=list(shares), contributions=shares
+                    emotions=chances,
+                    top="happy",
+                    confidence=0.3 if line.id == "1" else 0.7,
+                    sentiment=1.5,
+                    used=list(shares),
+                    contributions=shares,
                 )
 
     monkeypatch.setattr(comic, "read_comic", read_comic)

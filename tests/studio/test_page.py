@@ -195,7 +195,7 @@ def test_a_recording_is_uploaded_played_corrected_and_exported(page, studio, tmp
     upload(page, studio, film, MARKUP)
     page.click(".card a[href]")
     expect(page.locator(".felt").first).to_contain_text(
-        re.compile("happy 80%.*text 50%.*voice 30%.*face 20%")
+        re.compile("happy70% sure.*text 50%.*voice 30%.*face 20%")
     )
     expect(page.locator(".names .speaker")).to_have_text(["Speaker 1", "Speaker 2"])
     press(page, "n")

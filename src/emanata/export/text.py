@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from emanata.script import Line, Scene, Script
+from emanata.script.doubts import sureness
 from emanata.script.text import printable
 
 
@@ -44,5 +45,6 @@ def _line(line: Line) -> str:
         parts.append("(generated)")
     if feeling := line.feeling:
         basis = f", from {'+'.join(feeling.used)}" if feeling.used else ""  # a person's label has none
-        parts.append(f"<{feeling.top}, sentiment {feeling.sentiment:+z.1f}{basis}>")
+        sure = "" if line.top_confidence is None else f" ({sureness(line.top_confidence)})"
+        parts.append(f"<{feeling.top}{sure}, sentiment {feeling.sentiment:+z.1f}{basis}>")
     return printable(" ".join(parts))

@@ -1,9 +1,10 @@
-"""Which lines a person should check: one rule for the command, the report, the exports and the studio."""
+"""Which lines to check and which guesses are weak: one rule for the command, report, exports and studio."""
 
 from emanata.script.model import Line
 
 SURE_OF_TEXT = 0.9
 SURE_OF_SPEAKER = 0.7
+SURE_OF_GUESS = 0.5  # below this, a feeling or a label is likelier wrong than right
 
 
 def has_doubtful_text(line: Line) -> bool:
@@ -16,3 +17,13 @@ def has_doubtful_speaker(line: Line) -> bool:
     if line.speaker_confidence is None or "speaker" in line.corrected:
         return False
     return line.speaker_confidence < SURE_OF_SPEAKER or not line.speaker
+
+
+def is_weak(confidence: float | None) -> bool:
+    """Of a feeling or a label. One with no confidence, a person's or an older model's, is not called weak."""
+    return confidence is not None and confidence < SURE_OF_GUESS
+
+
+def sureness(confidence: float) -> str:
+    """A guess's confidence in words."""
+    return "weak guess, " * is_weak(confidence) + f"{confidence:.0%} sure"

@@ -76,13 +76,13 @@ class Feeling(Record):
     top: Emotion | Literal["neutral"]
     """The single likeliest of the six and neutral."""
     confidence: Share | None = None
-    """The calibrated chance that `top` is right."""
+    """The calibrated chance that `top` is right. Under 0.5, it is a weak guess."""
     sentiment: Annotated[float, Field(ge=-3, le=3)]
     used: list[Modality]
     contributions: dict[Modality, Share] | None = None
     """The share of the result that each used input accounts for."""
     topic: list[str] = []
-    """The top words of the line's topic."""
+    """The top words of the line's topic, if one fits it."""
 
     @model_validator(mode="before")
     @classmethod
@@ -222,6 +222,11 @@ class Line(Timed):
             return set()
         parts = {mark.removeprefix("feeling.") for mark in self.corrected if mark.startswith("feeling.")}
         return parts or set(Feeling.model_fields)
+
+    @property
+    def top_confidence(self) -> float | None:
+        """The feeling's confidence, unless a person has since put their own `top` beside it."""
+        return self.feeling.confidence if self.feeling and "top" not in self.labelled else None
 
     def score(self, scored: Feeling | None) -> None:
         """Take a model's feeling, in all the parts that no person has set."""

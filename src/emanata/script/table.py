@@ -1,10 +1,12 @@
 """A line as a row of a table, for the CSV export, pandas and notebooks."""
 
+from collections.abc import Callable
 from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from emanata.errors import EmanataError
+from emanata.script.doubts import is_weak, sureness
 from emanata.script.model import EMOTIONS, Line, Scene, Script
 from emanata.script.text import printable
 
@@ -17,13 +19,14 @@ _SCORES = tuple(f"score_{name}" for name in ("sentiment", *EMOTIONS))
 COLUMNS = (
     *("scene", "line", "panel", *AS_THEY_ARE, *CORNERS, "feeling", *_SCORES, "used"),
     *("generated", "corrected", "source", "page", "language", "feeling_confidence", "stale"),
-    *("title", "page_label", "description", "described_by"),
+    *("title", "page_label", "description", "described_by", "feeling_weak"),
 )
 _TYPES = (
     dict.fromkeys(("panel", "page", *CORNERS), "Int64")
     | dict.fromkeys(("start", "end", "confidence", "speaker_confidence", "feeling_confidence"), "float64")
     | dict.fromkeys(_SCORES, "float64")
     | dict.fromkeys(("generated", "gone"), "bool")
+    | {"feeling_weak": "boolean"}
 )
 SHOWN_LINES, SHOWN_LETTERS = 10, 200
 
@@ -57,7 +60,8 @@ def feeling_cells(line: Line) -> dict[str, Any]:
     known = line.labelled if line.labelled and not feeling.used else {"top", "sentiment"}
     return {
         "feeling": feeling.top if "top" in known else None,
-        "feeling_confidence": feeling.confidence,
+        "feeling_confidence": line.top_confidence,
+        "feeling_weak": None if line.top_confidence is None else is_weak(line.top_confidence),
         "score_sentiment": feeling.sentiment if "sentiment" in known else None,
         "used": " ".join(feeling.used),
     } | {f"score_{name}": chance for name, chance in feeling.emotions.items()}
@@ -106,8 +110,12 @@ def _feeling(line: Line) -> str:
     if "feeling" in line.stale:
         return "to be scored again"
     cells = feeling_cells(line)
-    forms = {"feeling": "{}", "feeling_confidence": "{:.0%} sure", "score_sentiment": "sentiment {:+z.1f}"}
-    return ", ".join(form.format(cells[name]) for name, form in forms.items() if cells.get(name) is not None)
+    forms: dict[str, Callable[[Any], str]] = {
+        "feeling": str,
+        "feeling_confidence": sureness,
+        "score_sentiment": "sentiment {:+z.1f}".format,
+    }
+    return ", ".join(form(cells[name]) for name, form in forms.items() if cells.get(name) is not None)
 
 
 def _inert(text: str) -> str:

@@ -108,8 +108,7 @@ def _row(subject: Subject, job: Job) -> dict[str, object]:
     row = table.row(scene, line, subject.panel)
     row |= {"source": relative(scene.source, job.out), "key": str(Key.of(subject, job.language))}
     row["language"] = job.language or row["language"]
-    if line:
-        row["generated"] = str(line.generated).lower()
+    row |= {name: str(cell).lower() for name, cell in row.items() if isinstance(cell, bool)}
     for name, original in ORIGINALS.items() if job.language else ():
         row |= {original: values[name], name: values[TRANSLATED[name]]}
     return row

@@ -10,6 +10,7 @@ from emanata.export.markup import child, xml_text
 from emanata.export.tiers import TimedLine, speaker_tiers, timed_words
 from emanata.files import write_text
 from emanata.script import Scene
+from emanata.script.doubts import sureness
 
 _CONSTRAINTS = {
     "line": None,
@@ -17,6 +18,7 @@ _CONSTRAINTS = {
     "words": "Included_In",
     "emotion": "Symbolic_Association",
     "sentiment": "Symbolic_Association",
+    "confidence": "Symbolic_Association",
 }
 _SCHEMA = {
     "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
@@ -51,6 +53,12 @@ def _add_lines(document: "_Document", name: str, lines: list[TimedLine]) -> None
         for at, feeling in felt:
             document.referring(emotions, at, feeling.top)
             document.referring(sentiments, at, f"{feeling.sentiment:z.2f}")
+    # A tier of its own, so that the emotion tier keeps its seven values.
+    confidences = [(at, line.top_confidence) for at, (*_, line) in zip(ids, lines, strict=True)]
+    if known := [(at, confidence) for at, confidence in confidences if confidence is not None]:
+        tier = document.tier("confidence", "confidence", parent)
+        for at, confidence in known:
+            document.referring(tier, at, sureness(confidence))
 
 
 class _Document:

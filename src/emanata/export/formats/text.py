@@ -8,6 +8,7 @@ from emanata.export.outline import plain, unread
 from emanata.export.text import clock
 from emanata.files import write_text
 from emanata.script import Line, Panel, Scene
+from emanata.script.doubts import is_weak
 from emanata.script.titles import page_name
 
 _NAME, _NOTE, _SPEECH = " " * 20, " " * 15, " " * 10
@@ -57,7 +58,7 @@ def _line(line: Line) -> str:
     rows = [_NAME + outline.voice(line).upper() + ("" if line.start is None else f" [{clock(line.start)}]")]
     notes = ["generated"] * line.generated
     if line.feeling and line.feeling.top != "neutral":
-        notes.append(line.feeling.top)
+        notes.append(line.feeling.top + ": a weak guess" * is_weak(line.top_confidence))
     if notes:
         rows.append(f"{_NOTE}({', '.join(notes)})")
     return "\n".join([*rows, _SPEECH + plain(line.text)])

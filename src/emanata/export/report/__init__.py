@@ -18,7 +18,7 @@ from emanata.export.text import clock
 from emanata.files import write_text
 from emanata.progress import track
 from emanata.script import EMOTIONS, Scene, Script
-from emanata.script.doubts import has_doubtful_speaker
+from emanata.script.doubts import has_doubtful_speaker, is_weak, sureness
 
 SCENES_A_PAGE = {"comic": 40, "recording": 20, "text": 500}
 LINES_A_PAGE = 2000
@@ -98,6 +98,8 @@ def _environment() -> jinja2.Environment:
         key_frames=pictures.key_frames,
         doubts=speakers.doubts,
         is_doubtful=has_doubtful_speaker,
+        is_weak=is_weak,
+        how_sure=sureness,
         figure_link=speakers.link,
         duration=timeline.duration,
         ticks=timeline.ticks,

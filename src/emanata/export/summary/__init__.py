@@ -8,6 +8,7 @@ from statistics import fmean
 from emanata.export.summary.groups import By, Key, Said, names, said_lines
 from emanata.export.summary.intervals import Estimate, Sample
 from emanata.script import EMOTIONS, Script
+from emanata.script.doubts import is_weak
 
 FEELINGS = ("neutral", *EMOTIONS)
 COUNTS = (
@@ -66,6 +67,8 @@ class Group:
     """The share of lines that have each as their `top`, neutral included."""
     confidence: float | None
     """The mean of `feeling.confidence`, over the lines that have one."""
+    weak: int
+    """Scored lines whose `top` is a weak guess."""
     labels: dict[str, LabelSummary]
     moments: list[Moment]
 
@@ -112,6 +115,7 @@ def _group(name: str, lines: list[Said], classes: dict[str, list[str]]) -> Group
         sentiment=_mean([(line, line.sentiment) for line in scored if line.sentiment is not None], -3, 3),
         emotions=_shares([(line, line.top) for line in scored if line.top], FEELINGS),
         confidence=fmean(confidences) if confidences else None,
+        weak=sum(map(is_weak, confidences)),
         labels={label: one for label, one in labels.items() if one.lines},
         moments=_moments(scored),
     )

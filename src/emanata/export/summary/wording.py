@@ -8,6 +8,7 @@ from tabulate import tabulate
 from emanata.export.summary import FEELINGS, Group, Moment, Summary
 from emanata.export.summary.intervals import LEAST_LINES, Estimate
 from emanata.export.text import clock
+from emanata.script.doubts import sureness
 from emanata.script.text import printable
 
 MOST_CLASSES = 7
@@ -70,6 +71,7 @@ def notes(summary: Summary) -> list[str]:
         "Lines without a feeling, counted in lines and talk time only": total.without_feeling,
         "Lines edited since they were scored, counted in lines and talk time only": total.stale,
         "Lines whose feeling a person set, counted with the model's": total.by_person,
+        "Lines whose likeliest emotion is a weak guess, likelier wrong than right": total.weak,
     } | {_COUNTS[name]: count for name, count in summary.counts.items()}
     found = [f"{what}: {count:,}." for what, count in counts.items() if count]
     if total.scored or total.labels:
@@ -84,8 +86,7 @@ def notes(summary: Summary) -> list[str]:
 def strength(moment: Moment) -> str:
     if moment.kind in ("positive", "negative"):
         return f"sentiment {moment.score:+z.1f}"
-    sureness = "" if moment.confidence is None else f", {moment.confidence:.0%} sure"
-    return f"{moment.kind} {moment.score:.0%}{sureness}"
+    return moment.kind if moment.confidence is None else f"{moment.kind} ({sureness(moment.confidence)})"
 
 
 def place(moment: Moment) -> str:
@@ -119,6 +120,7 @@ def _overview(total: Group) -> list[tuple[str, Callable[[Group], Cell]]]:
         ("scored", 0 < total.scored < total.lines, lambda one: (f"{one.scored:,}", "")),
         ("sentiment, -3 to +3", total.sentiment, lambda one: _cell(one.sentiment, "+z.2f")),
         ("mean confidence", total.confidence is not None, _confidence),
+        ("weak guesses", total.confidence is not None, lambda one: (f"{one.weak:,}", "")),
     ]
     return [(heading, cell) for heading, is_shown, cell in columns if is_shown]
 

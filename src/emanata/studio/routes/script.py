@@ -12,6 +12,7 @@ from emanata import api, cache
 from emanata.project import cutting
 from emanata.project.changes import Change, casting, known_name, renaming
 from emanata.project.history import stamp
+from emanata.script.doubts import is_weak
 from emanata.script.languages import language_code
 from emanata.studio.messages import for_the_page
 from emanata.studio.naming import safe_name
@@ -67,6 +68,7 @@ def show_scene(request: Request) -> Response:
         "file": scene.source.name,
         "name": names.get(scene.id, scene.id),
         "doubts": doubts,
+        "weak": [line.id for line in scene.lines if is_weak(line.top_confidence)],
     }
     shown |= {"stamps": stamps, "mended": mended_lines(scene)}
     return reply(data | shown | {"messages": _messages(shown_warnings(scene), project)})

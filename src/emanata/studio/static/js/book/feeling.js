@@ -2,7 +2,7 @@
 
 import { button, fill, h, percent, withIcon } from "../dom.js";
 import { removeLabels, setLabel } from "./edits.js";
-import { selectedLine } from "./store.js";
+import { selectedLine, state } from "./store.js";
 
 export const EMOTIONS = ["happy", "sad", "angry", "surprise", "disgust", "fear"];
 
@@ -10,13 +10,26 @@ const rounded = (share) => `${Math.round(100 * share)}%`;
 const signed = (value) => `${value <= -0.05 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
 const shares = ({ contributions }) => Object.entries(contributions ?? {});
 
-export function feelingSummary({ feeling, corrected }) {
+export const sureness = (confidence, isWeak) => `${isWeak ? "weak guess, " : ""}${rounded(confidence)} sure`;
+
+/** A person's label has no confidence, whatever the model's had. */
+function confidenceOf({ feeling, corrected }) {
+  const parts = corrected.filter((mark) => mark.startsWith("feeling."));
+  const isMine = corrected.includes("feeling") && (!parts.length || parts.includes("feeling.top"));
+  return isMine ? null : (feeling?.confidence ?? null);
+}
+
+export const isWeak = (line) => confidenceOf(line) !== null && state.scene.weak.includes(line.id);
+export const howSure = (line) => (confidenceOf(line) === null ? "" : sureness(confidenceOf(line), isWeak(line)));
+
+export function feelingSummary(line) {
+  const { feeling } = line;
   if (!feeling) return null;
-  const chance = !corrected.includes("feeling") && feeling.emotions[feeling.top];
   return h(
     "span.felt",
     null,
-    h(`span.emotion.${feeling.top}`, null, feeling.top, chance && ` ${rounded(chance)}`),
+    h(`span.emotion.${feeling.top}${isWeak(line) ? ".weak" : ""}`, null, feeling.top),
+    howSure(line) && h("span", null, howSure(line)),
     h("span", { title: "Sentiment, from −3 to +3" }, signed(feeling.sentiment)),
     shares(feeling).length > 1 &&
       shares(feeling).map(([part, share]) => h(`span.part.${part}`, null, `${part} ${rounded(share)}`)),
@@ -31,7 +44,7 @@ export function feelingEditor() {
     h("option", { value: "", disabled: true }, "none"),
     options,
   );
-  const [reading, evidence] = [h("output"), h("div.evidence")];
+  const [reading, evidence, sure] = [h("output"), h("div.evidence"), h("small")];
   const sentiment = h("input", {
     type: "range",
     min: -3,
@@ -64,9 +77,12 @@ export function feelingEditor() {
   const removal = button("link", "Take my labels off", () =>
     removeLabels(selectedLine(), ...Object.keys(selectedLine().feeling)),
   );
-  const element = h("div.feeling", null, fields, removal, evidence);
+  const element = h("div.feeling", null, fields, sure, removal, evidence);
 
-  function show({ feeling, corrected }) {
+  function show(line) {
+    const { feeling, corrected } = line;
+    sure.hidden = !howSure(line);
+    sure.textContent = `${feeling?.top}: ${howSure(line)}`;
     removal.hidden = !(feeling && corrected.includes("feeling"));
     agree.disabled = !feeling;
     agree.ariaPressed = String(corrected.includes("feeling.top"));

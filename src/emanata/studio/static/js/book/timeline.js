@@ -2,6 +2,7 @@
 
 import { fill, h, percent, setStyle, tenths, withIcon } from "../dom.js";
 import { retime } from "./edits.js";
+import { howSure, isWeak } from "./feeling.js";
 import { seek } from "./playback.js";
 import { select, showNotice } from "./selection.js";
 import { sceneAddress, selectedLine, state, voiceOf } from "./store.js";
@@ -105,7 +106,7 @@ export function timeline() {
   function block(line, look, style) {
     return h(`i.${look}${line.id === state.line ? ".selected" : ""}`, {
       "data-line": line.id,
-      title: line.feeling ? `${line.text} (${line.feeling.top})` : line.text,
+      title: line.feeling ? `${line.text} (${[line.feeling.top, howSure(line)].filter(Boolean).join(", ")})` : line.text,
       style: { ...extent(line), ...style },
     });
   }
@@ -136,7 +137,7 @@ export function timeline() {
     if (unread.length) rows.push(["feelings", "no words", unread]);
     if (felt.length)
       rows.push(
-        ["feelings", "feeling", felt.map((line) => block(line, line.feeling.top))],
+        ["feelings", "feeling", felt.map((line) => block(line, line.feeling.top + (isWeak(line) ? ".weak" : "")))],
         ["sentiment", "sentiment", felt.map(sentimentBlock)],
       );
     fill(
