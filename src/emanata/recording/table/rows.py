@@ -2,7 +2,7 @@
 
 import logging
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -41,6 +41,10 @@ class Row:
     sentiment: float | None = None
     extra: dict[str, str] = field(default_factory=dict)
     """The other columns."""
+    written: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """Every cell as it is written, with our columns under our names."""
+    line: int | None = field(default=None, compare=False)
+    """Where it starts in the file, from 1."""
 
 
 def is_clip_table(path: Path) -> bool:
@@ -54,13 +58,16 @@ def table_file(path: Path) -> Path:
     return (path / MMSA_TABLE if path.is_dir() else path).absolute()
 
 
-def load_table(path: Path, *, labels: bool = True, columns: Columns | None = None) -> list[Row]:
+def load_table(
+    path: Path, *, labels: bool = True, columns: Columns | None = None, also: Collection[str] = ()
+) -> list[Row]:
     """Every row, or an `InputError` that names the bad ones. `labels=False` skips labels and split.
 
-    `columns` gives the table's heading for any of ours, as in `{"text": "Utterance"}`.
+    `columns` gives the table's heading for any of ours, as in `{"text": "Utterance"}`. `also` names
+    other columns that the caller will read.
     """
     table = table_file(path)
-    sheet = _utterance_rows(table, checked(columns))
+    sheet = _utterance_rows(table, checked(columns), also)
     times = (row.cells.get(name, "") for row in sheet for name in ("start", "end"))
     decimal = cells.decimal_mark(times, sheet[0].separator)
     readers = [_RowReader(number, source, table.parent, decimal) for number, source in enumerate(sheet)]
@@ -93,14 +100,14 @@ def columns_by_table(paths: Sequence[Path], columns: Columns | None) -> dict[Pat
     return own
 
 
-def _utterance_rows(table: Path, given: Columns) -> list[SheetRow]:
+def _utterance_rows(table: Path, given: Columns, also: Collection[str]) -> list[SheetRow]:
     """The rows between the margins, with their cells under our names."""
     names, sheet = read_sheet(table, given)
     found = find_columns(table, names, [row.cells for row in sheet], given)
     has_clips = is_mmsa(names, given) and (table.parent / MMSA_CLIPS).is_dir()
     if renamed := [f"{theirs!r} as {ours}" for ours, theirs in found.items() if theirs != ours]:
         log.info("%s: reading %s", table, ", ".join(renamed))
-    used = {"", *found.values(), *["clip_id"] * has_clips}
+    used = {"", *also, *found.values(), *["clip_id"] * has_clips}
     if unused := [name for name in names if name not in used]:
         log.info("%s: columns that are not read: %s", table, listed(unused))
 
@@ -170,6 +177,8 @@ class _RowReader:
             speaker=self._read("speaker", cells.words),
             video=self._read("video", cells.words),
             extra={name: cell for name, cell in self._cells.items() if name and name not in OURS},
+            written=self._cells,
+            line=self._line,
         )
         if row.start is not None and row.end is not None and row.end < row.start:
             self._fault("order", f"end ({row.end:g}) is before start ({row.start:g})")
