@@ -26,7 +26,7 @@ def csv_text(columns: Sequence[str], rows: Iterable[dict[str, object]]) -> str:
     """Rows as CSV in which no cell is a formula, with a byte order mark so that Excel reads UTF-8."""
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, columns)
-    writer.writeheader()
+    writer.writerow({name: _inert(name) for name in columns})
     writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
     return "\ufeff" + buffer.getvalue()
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from emanata.script import Line, Scene, Script
 from emanata.script.doubts import sureness
+from emanata.script.table import label_text
 from emanata.script.text import printable
 
 
@@ -47,4 +48,7 @@ def _line(line: Line) -> str:
         basis = f", from {'+'.join(feeling.used)}" if feeling.used else ""  # a person's label has none
         sure = "" if line.top_confidence is None else f" ({sureness(line.top_confidence)})"
         parts.append(f"<{feeling.top}{sure}, sentiment {feeling.sentiment:+z.1f}{basis}>")
+    for name, label in (line.labels | line.marked).items():
+        sure = "" if label.confidence is None else f" ({sureness(label.confidence)})"
+        parts.append(f"<{name}: {label_text(label.value)}{' (marked)' if name in line.marked else sure}>")
     return printable(" ".join(parts))

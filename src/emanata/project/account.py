@@ -88,6 +88,10 @@ def tell(script: Script, outcome: Outcome, unused: Sequence[str], sources: int) 
             [one for one in script.scenes if any("feeling" in line.stale for line in one.lines)],
             "had words changed since scoring; `emanata feel` scores them again",
         ),
+        (
+            [one for one in script.scenes if any("labels" in line.stale for line in one.lines)],
+            "lost guessed labels, as words changed; --model with a model of those labels guesses them again",
+        ),
     ):
         if scenes:
             log.warning("%s %s: %s", _scenes(scenes), what, _listed(scene.id for scene in scenes))

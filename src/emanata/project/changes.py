@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, NonNegativeInt, Stri
 from emanata.errors import EmanataError
 from emanata.project import marks
 from emanata.project.edits import with_rename
-from emanata.script import Cast, Character, Line, Panel, Scene, Unread
+from emanata.script import Cast, Character, Label, Line, Panel, Scene, Unread
 from emanata.script.cast import resolve
 
 SCRIPT_FIELDS = ("title", "renamed", "warnings")
@@ -41,11 +41,18 @@ _SHAPES: dict[str, TypeAdapter[Any]] = {
     "place": TypeAdapter(NonNegativeInt | None),
     "renamed": TypeAdapter(dict[str, str]),
 }
+_LABEL: TypeAdapter[Any] = TypeAdapter(Label | None)
 _PANEL_PLACE = {"box", "start", "end", "time", "image", "confidence"}
 
 
+def label_name(field: str) -> str:
+    """The label that a field such as `labels.stance` stands for, or else nothing."""
+    return field.removeprefix("labels.") if field.startswith("labels.") else ""
+
+
 def _changeable(name: str) -> str:
-    if name not in (*marks.LINE_FIELDS, "outdated", *SCENE_FIELDS, *SCRIPT_FIELDS, *_SHAPES):
+    known = (*marks.LINE_FIELDS, "outdated", *SCENE_FIELDS, *SCRIPT_FIELDS, *_SHAPES)
+    if name not in known and not label_name(name):
         raise ValueError(f"{name!r} is not a field that can be changed")
     return name
 
@@ -59,6 +66,7 @@ class Change(BaseModel):
     """A field of a line, a scene or the script, or one of these:
 
     - `line` or `character`: a whole one, which `None` adds or removes.
+    - `labels.NAME`: one of a line's labels, or `None`. A model's guess gives way to it without a conflict.
     - `order`: the ids of a scene's lines.
     - `panel_words`: what is said of the panel at `index`, as a panel with no place.
     - `place`: a scene's index in the script, or `None` while it is taken out.
@@ -94,14 +102,14 @@ def same(field: str, one: Any, other: Any) -> bool:
 def _is_same_line(one: Line, other: Line) -> bool:
     """Whether two lines are equal, ignoring a feeling or a name that a model has given one since."""
     names = {"id", "text", "box", "start", "end", *marks.owned(one), *marks.owned(other)}
-    return one.with_labels(None) == other.with_labels(None) and all(
-        getattr(one, name) == getattr(other, name) for name in names - {"replaced", "feeling"}
+    return (one.with_labels(None), one.marked) == (other.with_labels(None), other.marked) and all(
+        getattr(one, name) == getattr(other, name) for name in names - {"replaced", "feeling", "labels"}
     )
 
 
 def complete(field: str, value: Any) -> Any:
     """As plain data with the defaults filled in, so that two spellings of one value compare equal."""
-    if not (shape := _SHAPES.get(field)):
+    if not (shape := _LABEL if label_name(field) else _SHAPES.get(field)):
         return value
     left_out = _PANEL_PLACE if field == "panel_words" else None
     return shape.dump_python(shape.validate_python(value), mode="json", exclude=left_out)
@@ -121,6 +129,14 @@ def setting(scene: Scene, line: Line, values: dict[str, Any], corrected: bool = 
         for name, value in values.items()
         if value != getattr(line, name)
     ]
+
+
+def labelling(scene: Scene, line: Line, name: str, label: Label | None, is_mark: bool = True) -> Change:
+    """Give a line one label, or take it away."""
+    before = line.labels.get(name)
+    return Change(
+        field=f"labels.{name}", scene=scene.id, id=line.id, before=before, after=label, corrected=is_mark
+    )
 
 
 def known_name(name: str, cast: Cast, speakers: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from emanata.comic.lettering.balloon import around
 from emanata.comic.masking import regions_by_line
 from emanata.errors import EmanataError
 from emanata.export.lettering.blocks import bounds
-from emanata.project.changes import Change, setting
+from emanata.project.changes import Change, labelling, setting
 from emanata.project.lines import overlap, text_similarity
 from emanata.project.marks import add_marks, trace
 from emanata.script import Box, Face, Line, Scene, Word
@@ -97,6 +97,7 @@ def joining_next(scene: Scene, line_id: str) -> list[Change]:
     return [
         *_rewording(scene, line, _joined(one.text for one in both), lettering, confidence, is_reworded),
         *setting(scene, line, values | {"outdated": outdated}),
+        *(labelling(scene, line, name, one) for name, one in other.marked.items() if name not in line.marked),
         Change(field="line", scene=scene.id, id=other.id, before=other, after=None),
     ]
 

@@ -9,7 +9,16 @@ from emanata import cache
 from emanata.errors import EmanataError, InputError
 from emanata.files import write_text
 from emanata.project import cutting, marks
-from emanata.project.changes import SCENE_FIELDS, SCRIPT_FIELDS, Change, Conflict, complete, same
+from emanata.project.changes import (
+    SCENE_FIELDS,
+    SCRIPT_FIELDS,
+    Change,
+    Conflict,
+    complete,
+    label_name,
+    labelling,
+    same,
+)
 from emanata.project.edition import Edition
 from emanata.project.edits import ORDER
 from emanata.project.identity import identify
@@ -47,6 +56,8 @@ class Draft:
 
     def apply(self, change: Change) -> Change:
         """Make a change, and return the one that undoes it."""
+        if name := label_name(change.field):
+            return _label(_owner(self._scene(change), change), name, change)
         current, after = self.current(change), complete(change.field, change.after)
         if not (same(change.field, current, change.before) or same(change.field, current, after)):
             if change.field == "feeling" and not change.corrected and change.before is None:
@@ -111,7 +122,9 @@ class Draft:
         for line, was in zip(scene.lines, stated.lines, strict=True):
             if (scene.id, line.id) in self._vouched:
                 line.outdated = was.outdated
-            for name in ("feeling", "labels", "outdated"):
+            for name in was.labels.keys() - line.labels.keys():
+                yield labelling(scene, line, name, was.labels[name], is_mark=False)
+            for name in ("feeling", "outdated"):
                 if getattr(line, name) != getattr(was, name):
                     yield Change(
                         field=name,
@@ -182,6 +195,20 @@ def _mark(owner: Data, name: str, change: Change, undo: Change) -> None:
     wanted = [name, *change.labels] * change.corrected
     kept = [mark for mark in owner["corrected"] if mark in wanted or mark not in own]
     owner["corrected"] = list(dict.fromkeys(kept + wanted))
+
+
+def _label(line: Data, name: str, change: Change) -> Change:
+    """Set one label of a line, and return the change that undoes it. Only a mark can be in conflict."""
+    marked = [one for one in line["labels"] if f"labels.{one}" in line["corrected"]]
+    current, after = line["labels"].get(name), complete(change.field, change.after)
+    seen = [one["value"] for one in (complete(change.field, change.before), after) if one]
+    if name in marked and current["value"] not in seen:
+        raise Conflict(change, current)
+    undo = change.model_copy(update={"before": after, "after": current, "corrected": name in marked})
+    line["labels"] = {key: one for key, one in (line["labels"] | {name: after}).items() if one}
+    marked = [one for one in marked if one != name] + [name] * bool(after and change.corrected)
+    line["corrected"] = marks.with_label_marks(line["corrected"], marked)
+    return undo
 
 
 def _set(scene: Data, change: Change, value: Any) -> tuple[Data, str]:

@@ -11,7 +11,7 @@ from emanata.project import lines, marks, voices
 from emanata.project.lines import Versions, moved, overlap, text_similarity
 from emanata.project.marks import ALL, LINE_FIELDS, SCENE_FIELDS, owned, said, trace
 from emanata.project.migration import mark_against
-from emanata.script import NARRATOR, Line, Panel, Scene
+from emanata.script import NARRATOR, Label, Line, Panel, Scene
 
 Part = TypeVar("Part", Line, Scene)
 
@@ -75,7 +75,7 @@ class SceneMerge:
             line = held or new
             assert line is not None
             return line.model_copy(update={"panel": _panel(line, self.held if held else self.new, scene)})
-        sides = {name: self._side(held, new, base, name) for name in LINE_FIELDS}
+        sides = {name: self._side(held, new, base, name) for name in LINE_FIELDS if name != "labels"}
         is_guessed = held.box and held.speaker_confidence is not None and not base
         if (
             is_guessed
@@ -87,6 +87,8 @@ class SceneMerge:
         line = new.model_copy(update={name: getattr(side, name) for name, side in sides.items()})
         line.panel = _panel(sides["panel"], self.held if sides["panel"] is held else self.new, scene)
         line.corrected, line.added = _marks(held, new, sides), held.added or new.added
+        line.labels = self._marked_labels(held, new, base)
+        line.corrected = marks.with_label_marks(line.corrected, line.labels)
         if not line.added:
             marks.keep_trace(line, trace(held if base and trace(base) == trace(new) else new))
         elif not new.added:  # the reader has now found the line that a person had to add
@@ -94,6 +96,11 @@ class SceneMerge:
         self._doubt_changed_words(held, new)
         self._carry_results(line, held, new, base)
         return line
+
+    def _marked_labels(self, held: Line, new: Line, base: Line | None) -> dict[str, Label]:
+        """Each label is a field of its own, so that two people can mark one line with two labels."""
+        sides = {name: self._side(held, new, base, f"labels.{name}") for name in held.marked | new.marked}
+        return {name: side.marked[name] for name, side in sides.items() if name in side.marked}
 
     def _doubt_changed_words(self, held: Line, new: Line) -> None:
         if "text" in held.corrected and not owned(new) and self.held.digest not in (None, self.new.digest):
@@ -111,8 +118,9 @@ class SceneMerge:
             if said(one) != said(line) or (was_heard and len(sounds) > 1):
                 marks.expire(one)
         scored = (one for one in versions if one.feeling != one.with_labels(None))
-        own = {name: label for name, label in line.labels.items() if f"labels.{name}" in line.corrected}
-        line.labels = {name: label for one in versions[::-1] for name, label in one.labels.items()} | own
+        line.labels = {
+            name: label for one in versions[::-1] for name, label in one.guessed.items()
+        } | line.labels
         line.translations = {code: text for one in versions[::-1] for code, text in one.translations.items()}
         latest = {code: one for one in versions[::-1] for code in one.translations}
         line.outdated = [
@@ -132,6 +140,9 @@ def _results(line: Line) -> object:
 
 def _state(part: Line | Scene, name: str) -> tuple[Any, bool]:
     """A field's value, and whether it is a person's."""
+    if isinstance(part, Line) and name.startswith("labels."):
+        label = part.marked.get(name.removeprefix("labels."))
+        return label, label is not None
     if isinstance(part, Line):
         return getattr(part, name), name in owned(part)
     value = [line.id for line in part.lines] if name == "lines" else getattr(part, name)

@@ -1,6 +1,7 @@
 """Which values of a scene are a person's, found by comparing it with what Emanata gave them."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable
 
 from emanata.project.pairing import pair_equal
 from emanata.script import Feeling, Line, Panel, Scene, Script, Trace
@@ -28,10 +29,12 @@ _HELD_WITH = {
 def owned(line: Line) -> dict[str, object]:
     """The values that no reading may change, by field."""
     names = {name for name in line.corrected if name != "feeling" or line.feeling}
+    names = names - {"labels"} | ({"labels"} if line.marked else set())
     if line.added or line.generated:
         names |= {name for name in ("text", "speaker", "box", "end", "generated") if getattr(line, name)}
     names = names.union(*(_HELD_WITH.get(name, ()) for name in names))
-    return {name: getattr(line, name) for name in LINE_FIELDS if name in names} if names else {}
+    values = {name: getattr(line, name) for name in LINE_FIELDS if name in names} if names else {}
+    return values | ({"labels": line.marked} if "labels" in names else {})
 
 
 def trace(line: Line) -> Trace:
@@ -69,6 +72,13 @@ def add_marks(record: Script | Scene | Line, marks: Iterable[str]) -> None:
     record.corrected = list(dict.fromkeys([*record.corrected, *marks]))
 
 
+def with_label_marks(corrected: list[str], names: Collection[str]) -> list[str]:
+    """A line's `corrected`, once these are the labels that a person has marked on it."""
+    wanted = ["labels", *(f"labels.{name}" for name in names)] if names else []
+    kept = [mark for mark in corrected if mark in wanted or mark.partition(".")[0] != "labels"]
+    return list(dict.fromkeys(kept + wanted))
+
+
 def mark_scene(scene: Scene, before: Scene) -> bool:
     """List in `corrected` each field that differs from `before`. True if a person changed anything."""
     if scene == before:
@@ -82,15 +92,19 @@ def mark_scene(scene: Scene, before: Scene) -> bool:
     }
     changed = [name for name in differs if differs[name]]
     add_marks(scene, changed)
+    predicted = _predicted_labels(scene, earlier)
     for line in scene.lines:
-        marks = _feeling_marks(line, earlier.get(line.id))
+        marks = _feeling_marks(line, earlier.get(line.id)) + _label_marks(
+            line, earlier.get(line.id), predicted
+        )
         if was := earlier.get(line.id):
-            fields = (name for name in LINE_FIELDS if name != "feeling")
+            fields = (name for name in LINE_FIELDS if name not in ("feeling", "labels"))
             marks = [name for name in fields if getattr(line, name) != getattr(was, name)] + marks
-            marks += [f"labels.{name}" for name, one in line.labels.items() if one != was.labels.get(name)]
+            changed += ["labels" for name in was.marked if name not in line.labels]
         if line.feeling is None:  # clearing a feeling asks for a new one
             line.corrected = [mark for mark in line.corrected if mark.partition(".")[0] != "feeling"]
         add_marks(line, marks)
+        line.corrected = with_label_marks(line.corrected, line.marked)
         changed += marks
     settle(scene, before)
     return bool(changed)
@@ -131,9 +145,8 @@ def settle(scene: Scene, before: Scene) -> None:
 def expire(line: Line) -> None:
     """Take away the results that were made for other words or times, and name them in `stale`."""
     feeling = line.with_labels(None)
-    labels = {name: one for name, one in line.labels.items() if f"labels.{name}" in line.corrected}
-    stale = {"feeling": feeling != line.feeling, "labels": labels != line.labels}
-    line.feeling, line.labels = feeling, labels
+    stale = {"feeling": feeling != line.feeling, "labels": bool(line.guessed)}
+    line.feeling, line.labels = feeling, line.marked
     line.stale = list(dict.fromkeys([*line.stale, *(name for name in stale if stale[name])]))
 
 
@@ -155,8 +168,13 @@ def _settle_line(line: Line, before: Line) -> None:
         line.replaced = before
     if not line.added:
         keep_trace(line, trace(before))
-    line.stale = [name for name in line.stale if getattr(line, name, None) == getattr(before, name, None)]
-    if said(line) != said(before) and _emotions(line) in (None, _emotions(before)):
+    # Marking a line does not bring back the guesses that it lost; an undo does.
+    renewed = {
+        "feeling": line.feeling != before.feeling,
+        "labels": bool(line.guessed.keys() - before.labels.keys()),
+    }
+    line.stale = [name for name in line.stale if not renewed.get(name)]
+    if said(line) != said(before) and _emotions(line) in (None, _emotions(before)) and not renewed["labels"]:
         expire(line)
     doubted = line.outdated if line.text == before.text else before.translations
     line.outdated = [
@@ -186,3 +204,28 @@ def _feeling_marks(line: Line, before: Line | None) -> list[str]:
     else:  # a feeling that is typed in has a sentiment of 0 unless it states another
         parts = [part for part in ("top", "sentiment", "emotions") if getattr(now, part)]
     return ["feeling", *(f"feeling.{part}" for part in parts)]
+
+
+def _label_marks(line: Line, before: Line | None, predicted: set[str]) -> list[str]:
+    """The labels that a person set. Guesses that a program has saved are not among them."""
+    if before is None:  # a line made by copying another brings that line's guesses
+        return [f"labels.{name}" for name, one in line.labels.items() if one.confidence is None]
+    changed = [name for name, one in line.labels.items() if one != before.labels.get(name)]
+    is_rescored = line.feeling not in (None, before.feeling) and not _feeling_marks(line, before)
+    theirs = {name for name in _new_guesses(line, before) if is_rescored or name in predicted}
+    return [f"labels.{name}" for name in changed if name not in theirs]
+
+
+def _new_guesses(line: Line, before: Line | None) -> set[str]:
+    """The labels that have a new confidence. A person who changes a value leaves that as it was."""
+    had = {name: one.confidence for name, one in before.labels.items()} if before else {}
+    return {name for name, one in line.guessed.items() if one.confidence not in (None, 1, had.get(name))}
+
+
+def _predicted_labels(scene: Scene, earlier: dict[str, Line]) -> set[str]:
+    """A person may type a confidence too, but only a model gives one to every line at once."""
+    lines = scene.dialogue
+    counts = Counter(name for line in lines for name in _new_guesses(line, earlier.get(line.id)))
+    return {
+        name for name, count in counts.items() if 1 < count == sum(name not in line.marked for line in lines)
+    }

@@ -99,6 +99,7 @@ class Label(Record):
     value: float | str
     """A class or a number."""
     confidence: Share | None = None
+    """Of a model's guess: the chance that a class is right, or that a number is near a person's."""
 
 
 class Word(Record):
@@ -199,7 +200,7 @@ class Line(Timed):
     """The balloon's tail leaves the panel."""
     feeling: Feeling | None = None
     labels: dict[str, Label] = {}
-    """A user's own labels, by name."""
+    """A user's own labels, by name. They are a model's guesses, unless `corrected` has `labels.NAME`."""
     generated: bool = False
     """Made by the writer."""
     replaced: "Line | None" = None
@@ -227,6 +228,22 @@ class Line(Timed):
     def top_confidence(self) -> float | None:
         """The feeling's confidence, unless a person has since put their own `top` beside it."""
         return self.feeling.confidence if self.feeling and "top" not in self.labelled else None
+
+    @property
+    def marked(self) -> dict[str, Label]:
+        """The labels that a person gave, as against a model's guesses."""
+        own = (name for name in self.labels if f"labels.{name}" in self.corrected)
+        return {name: Label(value=self.labels[name].value) for name in own}
+
+    @property
+    def guessed(self) -> dict[str, Label]:
+        return {name: one for name, one in self.labels.items() if f"labels.{name}" not in self.corrected}
+
+    def guess(self, name: str, label: Label | None) -> None:
+        """Take a model's value for a label, or its lack of one, unless a person has marked the line."""
+        if name not in self.marked:
+            self.labels = {key: one for key, one in (self.labels | {name: label}).items() if one}
+        self.stale = [one for one in self.stale if one != "labels"]
 
     def score(self, scored: Feeling | None) -> None:
         """Take a model's feeling, in all the parts that no person has set."""

@@ -32,7 +32,7 @@ SHOWN_LINES, SHOWN_LETTERS = 10, 200
 
 
 def row(scene: Scene, line: Line | None, panel: int | None) -> dict[str, Any]:
-    """Those of `COLUMNS` that a line has, or a panel in which nothing is said."""
+    """Those of `COLUMNS` and `label_columns` that a line has, or a panel in which nothing is said."""
     cells: dict[str, Any] = {
         "scene": scene.id,
         "panel": panel,
@@ -48,7 +48,9 @@ def row(scene: Scene, line: Line | None, panel: int | None) -> dict[str, Any]:
         stale = [*line.stale, *(f"translations.{code}" for code in line.outdated)]
         cells |= {"line": line.id, "generated": line.generated}
         cells |= {"corrected": " ".join(line.corrected), "stale": " ".join(stale)}
-        cells |= {name: getattr(line, name) for name in AS_THEY_ARE} | feeling_cells(line)
+        cells |= (
+            {name: getattr(line, name) for name in AS_THEY_ARE} | feeling_cells(line) | _label_cells(line)
+        )
         cells |= zip(CORNERS, line.box or (), strict=False)
     return cells
 
@@ -67,21 +69,34 @@ def feeling_cells(line: Line) -> dict[str, Any]:
     } | {f"score_{name}": chance for name, chance in feeling.emotions.items()}
 
 
+def label_columns(script: Script) -> list[str]:
+    return sorted({name for line in script.lines() for name in _label_cells(line)})
+
+
+def _label_cells(line: Line) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for name, label in (line.labels | line.marked).items():
+        cells |= {f"labels.{name}": label.value, f"labels.{name}.confidence": label.confidence}
+        cells[f"labels.{name}.by"] = "person" if name in line.marked else "model"
+    return cells
+
+
+def label_text(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:g}"
+
+
 def to_pandas(script: Script) -> "pandas.DataFrame":
     try:
         import pandas
     except ImportError:
         raise EmanataError("to_pandas needs pandas; install it with `pip install pandas`") from None
     rows = [
-        row(scene, line, line.panel)
-        | {"series": scene.series, "video": line.video, "gone": scene.gone}
-        | {f"labels.{name}": label.value for name, label in line.labels.items()}
-        | {f"labels.{name}.confidence": label.confidence for name, label in line.labels.items()}
+        row(scene, line, line.panel) | {"series": scene.series, "video": line.video, "gone": scene.gone}
         for scene in script.scenes
         for line in scene.lines
     ]
-    labels = sorted({name for cells in rows for name in cells if name.startswith("labels.")})
-    return pandas.DataFrame(rows, columns=[*COLUMNS, "series", "video", "gone", *labels]).astype(_TYPES)
+    columns = [*COLUMNS, "series", "video", "gone", *label_columns(script)]
+    return pandas.DataFrame(rows, columns=columns).astype(_TYPES)
 
 
 def size(script: Script) -> str:

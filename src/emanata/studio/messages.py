@@ -18,6 +18,7 @@ _REMEDIES = {
     "`emanata undo": "“Take back the last step” shows the earlier script",
     "--force": "move that file out of the book’s folder",
     "`emanata feel": "“Score feelings” scores them again",
+    "--model": "“Train”, under “Labels”, guesses them again",
 }
 
 

@@ -8,6 +8,7 @@ from emanata.export.job import Job
 from emanata.export.markup import csv_text
 from emanata.export.outline import plain, span
 from emanata.files import write_text
+from emanata.recording.table.columns import OURS, column_name
 from emanata.script import Line, Scene
 
 log = logging.getLogger(__name__)
@@ -26,8 +27,10 @@ def write(job: Job) -> None:
         if not source.is_file():
             log.warning("%s: no such file; training will need it", source)
     several = len({scene.series or scene.id for scene, _ in chosen}) > 1
-    write_text(job.out, csv_text(_COLUMNS, (_row(scene, line, job, several) for scene, line in chosen)))
-    if not any(_labels(line) for _, line in chosen):
+    own = sorted({name for _, line in chosen for name in _marks(line)})
+    rows = (_row(scene, line, job, several) for scene, line in chosen)
+    write_text(job.out, csv_text([*_COLUMNS, *own], rows))
+    if not (own or any(_labels(line) for _, line in chosen)):
         log.warning("no corrected line has a label yet; fill in the emotion or sentiment column to train")
 
 
@@ -53,7 +56,12 @@ def _row(scene: Scene, line: Line, job: Job, several_series: bool) -> dict[str, 
         file = relative(scene.source, job.out)
         file = file if file[0].isalnum() or file[0] == "." else f"./{file}"  # or `-a.mp4` is a formula
         row |= {"file": file, "start": times[0] / 1000, "end": times[1] / 1000}
-    return row | _labels(line)
+    return row | _labels(line) | _marks(line)
+
+
+def _marks(line: Line) -> dict[str, object]:
+    """A user's own labels, under headings that a clip table does not take for its own."""
+    return {"labels." * (column_name(name) in OURS) + name: one.value for name, one in line.marked.items()}
 
 
 def _labels(line: Line) -> dict[str, object]:

@@ -86,7 +86,7 @@ class Key:
 
 
 def write(job: Job) -> None:
-    columns = list(COLUMNS)
+    columns = [*table.COLUMNS, *table.label_columns(job.script), "key"]
     for name, original in ORIGINALS.items() if job.language else ():
         columns.insert(columns.index(name), original)
     rows = (_row(subject, job) for scene in job.script.scenes for subject in _subjects(scene))

@@ -19,6 +19,7 @@ from emanata.files import write_text
 from emanata.progress import track
 from emanata.script import EMOTIONS, Scene, Script
 from emanata.script.doubts import has_doubtful_speaker, is_weak, sureness
+from emanata.script.table import label_text
 
 SCENES_A_PAGE = {"comic": 40, "recording": 20, "text": 500}
 LINES_A_PAGE = 2000
@@ -98,6 +99,7 @@ def _environment() -> jinja2.Environment:
         key_frames=pictures.key_frames,
         doubts=speakers.doubts,
         is_doubtful=has_doubtful_speaker,
+        label_text=label_text,
         is_weak=is_weak,
         how_sure=sureness,
         figure_link=speakers.link,

@@ -9,6 +9,7 @@ from emanata.export.summary.groups import By, Key, Said, names, said_lines
 from emanata.export.summary.intervals import Estimate, Sample
 from emanata.script import EMOTIONS, Script
 from emanata.script.doubts import is_weak
+from emanata.script.table import label_text
 
 FEELINGS = ("neutral", *EMOTIONS)
 COUNTS = (
@@ -47,6 +48,9 @@ class LabelSummary:
     lines: int
     mean: Estimate | None
     shares: dict[str, Estimate]
+    marked: int
+    """The lines that a person marked. The rest have a model's guess."""
+    weak: int
 
 
 @dataclass(frozen=True)
@@ -141,24 +145,23 @@ def _classes(lines: list[Said]) -> dict[str, list[str]]:
         for name, value in line.labels.items():
             values[name][value] += 1
     return {
-        name: list(dict.fromkeys(_class(value) for value, _ in seen.most_common()))
+        name: list(dict.fromkeys(label_text(value) for value, _ in seen.most_common()))
         if seen.keys() <= {0, 1} or any(isinstance(value, str) for value in seen)
         else []
         for name, seen in values.items()
     }
 
 
-def _class(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:g}"
-
-
 def _label(name: str, lines: list[Said], classes: list[str]) -> LabelSummary:
     values = [(line, line.labels[name]) for line in lines if name in line.labels]
-    if classes:
-        return LabelSummary(
-            len(values), None, _shares([(line, _class(one)) for line, one in values], classes)
-        )
-    return LabelSummary(len(values), _mean([(line, float(one)) for line, one in values]), {})
+    guesses = [line.guesses[name] for line, _ in values if name in line.guesses]
+    return LabelSummary(
+        lines=len(values),
+        mean=None if classes else _mean([(line, float(one)) for line, one in values]),
+        shares=_shares([(line, label_text(one)) for line, one in values], classes),
+        marked=len(values) - len(guesses),
+        weak=sum(map(is_weak, guesses)),
+    )
 
 
 def _moments(lines: list[Said]) -> list[Moment]:

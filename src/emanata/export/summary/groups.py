@@ -44,6 +44,8 @@ class Said:
     """The model's, that the emotion in `top` is present."""
     sentiment: float | None
     labels: dict[str, float | str]
+    guesses: dict[str, float | None]
+    """The confidence of each label that is a model's."""
 
 
 def said_lines(scripts: Iterable[tuple[str, Script]], by: By, counts: Counter[str]) -> Iterator[Said]:
@@ -116,10 +118,9 @@ def _said(folder: str, scene: Scene, line: Line, by: By) -> Said:
         chance=cells.get(f"score_{cells.get('feeling')}"),
         sentiment=cells.get("score_sentiment"),
         labels={
-            name: label.value
-            for name, label in line.labels.items()
-            if "labels" not in line.stale or f"labels.{name}" in line.corrected
+            name: one.value for name, one in (line.marked if "labels" in line.stale else line.labels).items()
         },
+        guesses={name: one.confidence for name, one in line.guessed.items()},
     )
 
 

@@ -74,6 +74,11 @@ def notes(summary: Summary) -> list[str]:
         "Lines whose likeliest emotion is a weak guess, likelier wrong than right": total.weak,
     } | {_COUNTS[name]: count for name, count in summary.counts.items()}
     found = [f"{what}: {count:,}." for what, count in counts.items() if count]
+    found += [
+        f"Label {name}: {one.marked:,} marked by a person and {one.lines - one.marked:,} guessed by a model, "
+        f"of which {one.weak:,} are weak guesses."
+        for name, one in total.labels.items()
+    ]
     if total.scored or total.labels:
         found.append(
             "Brackets hold 95% intervals, which allow for lines of one scene being alike, but not for the "
@@ -109,7 +114,9 @@ def as_text(summary: Summary) -> str:
         rows = [[strength(one), f"{one.folder}: {place(one)}", quote(one)] for one in moments]
         rows = [list(map(printable, row)) for row in rows]
         parts.append(f"Strongest moments\n{tabulate(rows, tablefmt='plain', disable_numparse=True)}")
-    return "\n\n".join(filter(None, [*(parts or ["Nobody says anything."]), "\n".join(notes(summary))]))
+    return "\n\n".join(
+        filter(None, [*(parts or ["Nobody says anything."]), "\n".join(map(printable, notes(summary)))])
+    )
 
 
 def _overview(total: Group) -> list[tuple[str, Callable[[Group], Cell]]]:
