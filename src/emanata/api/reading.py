@@ -77,6 +77,7 @@ def feel(
         source: A file or folder, a list of those, or a `Script`, which is not changed.
         out: An output folder, as for `read`.
         model: The folder of a model from `emanata train emotion`. The default is the shipped one.
+            A model that was trained with `--label` also fills in each line's `labels`.
         without: The inputs to leave out, such as `"voice"` and `"face"`.
         add: Keep the scenes that `out` already holds.
         force: Let the report replace a page that Emanata did not write.

@@ -3,9 +3,10 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from emanata.cli.common import (
     PATH,
@@ -20,6 +21,9 @@ from emanata.cli.common import (
 from emanata.emotion.settings import PARTS, EncoderSettings, Part, TrainOptions
 from emanata.pretrained import shipped
 from emanata.pretrained.loading import require_torch
+
+if TYPE_CHECKING:
+    from emanata.emotion.codebook.report import Report
 
 
 @click.command("feel")
@@ -52,10 +56,20 @@ DEFAULTS = TrainOptions()
 ENCODER = (str, click.IntRange(0), click.IntRange(1))
 Cut = tuple[str, int, int] | None
 
+label_option = click.option(
+    "--label",
+    "labels",
+    multiple=True,
+    metavar="COLUMN",
+    help="A label of your own: classes, yes or no, or numbers. COLUMN:classes takes numbers for codes.",
+)
+WITH_LABELS = {"tables", "labels", "columns", "without", "seed", "as_json"}
+
 
 @click.command("emotion", context_settings={"show_default": True})
 @click.argument("tables", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, help="The model's folder.")
+@label_option
 @flag("columns")
 @click.option("--from", "start", metavar="shipped|PATH", help="Train this model further.")
 @click.option("--without", multiple=True, type=click.Choice(PARTS), help="Leave a part out.")
@@ -92,9 +106,11 @@ Cut = tuple[str, int, int] | None
 )
 @click.option("--seed", default=DEFAULTS.seed, type=click.IntRange(0, 2**32 - 1))
 @click.option("--cpu", is_flag=True, help="Do not use a GPU.")
+@click.option("--json", "as_json", is_flag=True, help="Print the figures of --label as JSON.")
 def train_emotion(
     tables: tuple[Path, ...],
     output: Path,
+    labels: tuple[str, ...],
     columns: dict[str, str],
     start: str | None,
     without: tuple[Part, ...],
@@ -109,18 +125,38 @@ def train_emotion(
     voice_encoder: Cut,
     seed: int,
     cpu: bool,
+    as_json: bool,
 ) -> None:
-    """Train an emotion model on clip tables. After an interruption, the same command carries on."""
+    """Train an emotion model on clip tables. After an interruption, the same command carries on.
+
+    With --label, learn those columns instead, on top of a model that stays as it is. That is quick.
+    """
+    begin = shipped("emotion") if start == "shipped" else Path(start) if start else None
+    if labels:
+        _allow_with_labels("output", "start", "cpu")
+        require_torch("training a label")
+        from emanata.emotion.codebook.training import train_labels
+
+        reports = train_labels(
+            tables, labels, output, start=begin, columns=columns, without=without, seed=seed, cpu=cpu
+        )
+        _print_labels(reports, as_json)
+        click.echo(f"Saved the model in {output}", err=as_json)
+        return
+    if as_json:
+        raise click.UsageError("--json prints the figures of --label; `eval emotion` gives the others")
     if plain and start == "shipped":
         raise click.UsageError("--plain cannot start from the shipped model, which has adapters")
     if plain and ordinary_speech:
         raise click.UsageError("--ordinary-speech is one of our additions, so --plain cannot use it")
 
     require_torch("training an emotion model")
+    from emanata.emotion.codebook.storage import check_retraining
     from emanata.emotion.training.trainer import train
 
+    check_retraining(output, begin)
     options = TrainOptions(
-        start=shipped("emotion") if start == "shipped" else Path(start) if start else None,
+        start=begin,
         without=without,
         text_encoder=_encoder(text_encoder),
         voice_encoder=_encoder(voice_encoder, every_layer=True),
@@ -139,6 +175,25 @@ def train_emotion(
     click.echo(f"Saved the model in {output}")
 
 
+def _allow_with_labels(*names: str) -> None:
+    """Refuse any other option that was given, since it would have no effect."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name not in {*WITH_LABELS, *names} and _is_given(option.name or ""):
+            raise click.UsageError(f"{option.opts[-1]} does not combine with --label")
+
+
+def _is_given(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
+
+
+def _print_labels(reports: list["Report"], as_json: bool) -> None:
+    from emanata.emotion.codebook.report import report_text
+
+    result = {"labels": list(map(asdict, reports))}
+    click.echo(json.dumps(result, indent=2) if as_json else "\n\n".join(map(report_text, reports)) + "\n")
+
+
 def _encoder(cut: Cut, every_layer: bool = False) -> EncoderSettings | None:
     return cut and EncoderSettings(name=cut[0], frozen=cut[1], tuned=cut[2], every_layer=every_layer)
 
@@ -146,13 +201,14 @@ def _encoder(cut: Cut, every_layer: bool = False) -> EncoderSettings | None:
 @click.command("emotion", context_settings={"show_default": True})
 @click.argument("tables", nargs=-1, required=True, type=PATH)
 @click.option("--model", "folder", type=PATH, help="A model's folder.  [default: the shipped one]")
+@label_option
 @flag("columns")
 @click.option("--split", default="test", type=click.Choice(["train", "valid", "test", "all"]))
 @click.option("--without", multiple=True, type=click.Choice(PARTS), help="Score without this part.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also give figures per value of a column.")
 @click.option("--ablations", is_flag=True, help="Fit the fusion network afresh without each part in turn.")
 @click.option("--epochs", default=TrainOptions.epochs, type=click.IntRange(1), help="For each ablation.")
-@click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), help="For the ablations.")
+@click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), help="For ablations and folds.")
 @click.option("--plot-topics", type=PATH, metavar="IMAGE", help="Draw the model's topics.")
 @click.option("--plot-styles", type=PATH, metavar="IMAGE", help="Draw a t-SNE of the split's style codes.")
 @force_option
@@ -160,6 +216,7 @@ def _encoder(cut: Cut, every_layer: bool = False) -> EncoderSettings | None:
 def eval_emotion(
     tables: tuple[Path, ...],
     folder: Path | None,
+    labels: tuple[str, ...],
     columns: dict[str, str],
     split: str,
     without: tuple[Part, ...],
@@ -172,7 +229,23 @@ def eval_emotion(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Score an emotion model on labelled clip tables."""
+    """Score an emotion model on labelled clip tables.
+
+    A --label that the model has not learnt is cross-validated on all the rows, or on those of --split.
+    """
+    if labels:
+        _allow_with_labels("folder", "split")
+        require_torch("scoring a label")
+        from emanata.emotion.codebook.training import evaluate_labels
+
+        chosen = split if _is_given("split") else None
+        _print_labels(
+            evaluate_labels(
+                tables, labels, folder, split=chosen, columns=columns, without=without, seed=seed
+            ),
+            as_json,
+        )
+        return
     if ablations and (without or by or split != "test"):
         raise click.UsageError("--ablations does not combine with --without, --by or --split")
 

@@ -1,7 +1,7 @@
 """Six emotions and sentiment from text, voice and face, with topic, speaking style and context.
 
 `encoders` turn an utterance into vectors, `network` turns vectors into scores, and `model` saves the two
-together. `training` and `evaluation` work on clip tables.
+together. `training` and `evaluation` work on clip tables. `codebook` learns a user's own labels.
 """
 
 from collections.abc import Collection
@@ -19,6 +19,7 @@ def score_script(script: Script, *, model: Path | None = None, without: Collecti
     """Set the `feeling` of speech and narration in place: `None` where a line has nothing to go by.
 
     A feeling that a person corrected is kept. `model` is a folder that `emanata train emotion` wrote.
+    If it has labels, lines get those too, except where a person has marked them.
     """
     if unknown := set(without) - set(PARTS):
         raise EmanataError(f"cannot leave out {', '.join(sorted(unknown))}; the parts are {', '.join(PARTS)}")

@@ -5,6 +5,9 @@ import logging
 from collections.abc import Collection
 from pathlib import Path
 
+from emanata.emotion.codebook.guessing import guess
+from emanata.emotion.codebook.inputs import Reader
+from emanata.emotion.codebook.storage import load_labels
 from emanata.emotion.model import WEIGHTS_FILE, EmotionModel, Predictions
 from emanata.emotion.settings import LABELS, Part
 from emanata.emotion.utterances import is_english, script_utterances
@@ -15,6 +18,7 @@ log = logging.getLogger(__name__)
 
 def score(script: Script, folder: Path | None, without: Collection[Part]) -> None:
     model = _loaded(folder, _saved_at(folder))
+    labels = load_labels(folder)
     left_out = {*without, *model.settings.without}
     utterances = script_utterances(script)
     if not utterances:
@@ -26,6 +30,9 @@ def score(script: Script, folder: Path | None, without: Collection[Part]) -> Non
     topics = model.topic_words(["" if left_out & {"text", "topic"} else each.text for each in utterances])
     for row, (utterance, topic) in enumerate(zip(utterances, topics, strict=True)):
         utterance.line.score(_feeling(predictions, row, topic))
+    reader = Reader(model, utterances)
+    for label in labels.values():
+        guess(reader, label, without)
 
 
 @functools.lru_cache(maxsize=1)

@@ -1,0 +1,47 @@
+"""What a label is: its name, and the values that it may take. Nothing here needs torch."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+
+Value = float | str
+YES, NO = {"yes", "y", "true", "t", "1"}, {"no", "n", "false", "f", "0"}
+LEAST_OF_A_CLASS, LEAST_ROWS = 5, 10
+
+
+class Definition(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    kind: Literal["classes", "flag", "number"]
+    classes: list[Value] = []
+    """Of a flag: its yes and then its no, as their owner writes them."""
+    low: float = 0
+    high: float = 0
+    """The ends of a number's scale."""
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if len(set(self.classes)) < len(self.classes) or "" in self.classes:
+            raise ValueError("each class needs a name of its own")
+        if self.kind == "number" and (self.classes or self.low > self.high):
+            raise ValueError("a number has no classes, and a scale that runs from low to high")
+        return self
+
+    @classmethod
+    def of(cls, name: str, values: Sequence[Value], as_classes: bool = False) -> Self:
+        """The label that has these values."""
+        distinct = sorted(set(values), key=lambda value: (isinstance(value, str), value))
+        if len(distinct) == 2 and {truth(value) for value in distinct} == {True, False}:
+            return cls(name=name, kind="flag", classes=sorted(distinct, key=lambda value: not truth(value)))
+        numbers = [value for value in distinct if not isinstance(value, str)]
+        if as_classes or not numbers or numbers != distinct:
+            return cls(name=name, kind="classes", classes=distinct)
+        return cls(name=name, kind="number", low=numbers[0], high=numbers[-1])
+
+
+def truth(value: Value) -> bool | None:
+    """Whether a value is a way to write yes or no, and which."""
+    word = value.casefold() if isinstance(value, str) else f"{value:g}"
+    return True if word in YES else False if word in NO else None

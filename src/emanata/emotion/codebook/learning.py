@@ -1,0 +1,173 @@
+"""Learning one label, and measuring it by nested cross-validation."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from emanata import cache
+from emanata.emotion.codebook.definition import LEAST_OF_A_CLASS, LEAST_ROWS, Definition, Value
+from emanata.emotion.codebook.folds import FOLDS, ROWS, Groupings, groupings, make_folds
+from emanata.emotion.codebook.heads import INNER_FOLDS, Head, fit_head
+from emanata.emotion.codebook.inputs import Blocks, Reader, take
+from emanata.emotion.codebook.report import Report, judge
+from emanata.emotion.settings import Part
+from emanata.emotion.utterances import Utterance
+from emanata.errors import EmanataError
+from emanata.progress import track
+from emanata.recording.table.faults import some
+from emanata.script import MODALITIES, Modality
+from emanata.script.table import label_text
+
+NEAR = 0.5  # standard deviations, within which a number counts as right
+USUAL_SHARE = 0.9
+SUREST = 0.999  # only a person is certain
+
+Values = Sequence[Value | None]
+"""A label's value for each utterance of a reader, where it has one."""
+
+
+@dataclass(frozen=True)
+class Learnt:
+    definition: Definition
+    """With only the classes that had enough rows."""
+    without: list[Part]
+    """The parts that were left out, or that no row had."""
+    usual: list[Modality]
+    """The inputs that nearly every row had, and so that the figures speak of."""
+    near: float | None
+    """Of a number, the cross-validated share of guesses within `NEAR` deviations. It is their confidence."""
+    report: Report
+
+
+@dataclass(frozen=True)
+class TrainedLabel:
+    learnt: Learnt
+    head: Head
+    seen: np.ndarray
+    """The fingerprints of the rows that it was fitted on."""
+
+    def answers(self, blocks: Blocks) -> tuple[list[Value], np.ndarray]:
+        """A value and its confidence for each row."""
+        return _answers(self.learnt.definition, self.head, blocks, self.learnt.near or 0)
+
+
+class TooFew(EmanataError):
+    """There are not enough labelled rows to learn from."""
+
+
+def learnable(label: Definition, values: Sequence[Value], noun: str = "rows") -> Definition:
+    """The label without its rare classes, or with the scale that its values span."""
+    counts = Counter(values)
+    if label.kind == "number":
+        if len(values) < LEAST_ROWS or len(counts) < 2:
+            has = f"{len(values)}" if len(values) < LEAST_ROWS else "the same value in all"
+            raise TooFew(f"{label.name!r} needs {LEAST_ROWS} {noun} whose values differ, and has {has}")
+        return label.model_copy(update={"low": min(values), "high": max(values)})
+    common = [value for value in label.classes if counts[value] >= LEAST_OF_A_CLASS]
+    if len(common) < 2:
+        has = some([f"{count:,} of {label_text(value)[:40]!r}" for value, count in counts.most_common()])
+        has = has or "none"
+        raise TooFew(f"{label.name!r} needs two classes of {LEAST_OF_A_CLASS} {noun} each, and has {has}")
+    return label.model_copy(update={"classes": common})
+
+
+def learn(
+    reader: Reader, label: Definition, values: Values, without: Collection[Part], seed: int
+) -> TrainedLabel:
+    """Fit a label on all its rows. Its figures come from folds that had no part in choosing the penalty."""
+    given_away = _given_away(reader.utterances, values)
+    inputs = reader.inputs({*without, *given_away})
+    rows, notes = usable_rows(inputs.used, values)
+    true = [value for row in rows if (value := values[row]) is not None]
+    label = learnable(label, true, "rows with a text, voice or face" if notes else "rows")
+    blocks, shares = (
+        take(inputs.blocks, rows),
+        dict(zip(MODALITIES, inputs.used[rows].mean(axis=0), strict=True)),
+    )
+    ways = row_groupings([reader.utterances[row] for row in rows], inputs.used[rows], given_away)
+    targets = np.array(true, float) if label.kind == "number" else _numbers(true, label.classes)
+
+    def fitted(own: np.ndarray) -> Head:
+        own = own if label.kind == "number" else own[targets[own] < len(label.classes)]
+        return fit_head(take(blocks, own), targets[own], len(label.classes), take(ways, own), seed)
+
+    folds = make_folds(targets, ways, FOLDS, INNER_FOLDS, seed, len(label.classes))
+    said, confidence = np.empty(len(rows), object), np.zeros(len(rows))
+    with track(None, f"Learning {label.name}", FOLDS + 1, "fit") as progress:
+        for fit_on, scored in folds.splits:
+            said[scored], confidence[scored] = _answers(label, fitted(fit_on), take(blocks, scored), 0)
+            progress.update()
+        head = fitted(np.arange(len(rows)))
+        progress.update()
+    if rare := [label_text(value) for value in Counter(true) if label.classes and value not in label.classes]:
+        notes.append(
+            f"Classes of under {LEAST_OF_A_CLASS} rows are not learnt, and count as mistakes: {some(rare)}."
+        )
+    if ways and folds.by == ROWS:
+        notes.append(
+            "There are too few speakers and videos to hold some out, so new ones may do worse than this."
+        )
+    report = replace(judge(label, true, list(said), confidence, folds.groups, folds.by), notes=notes)
+    near = None if label.classes else float((abs(said - targets) <= NEAR * targets.std()).mean())
+    lacking = [name for name, share in shares.items() if not share]
+    usual = [name for name, share in shares.items() if share >= USUAL_SHARE]
+    learnt = Learnt(label, sorted({*without, *given_away, *lacking}), usual, near, report)
+    return TrainedLabel(learnt, head, fingerprints([reader.utterances[row] for row in rows]))
+
+
+def usable_rows(used: np.ndarray, values: Values) -> tuple[np.ndarray, list[str]]:
+    """The labelled rows that have an input, and a note if some have none."""
+    labelled, readable = np.array([value is not None for value in values]), used.any(axis=1)
+    lost = (labelled & ~readable).sum()
+    note = f"Labelled rows with no English text, voice or face to go by are left out: {lost:,}."
+    return np.flatnonzero(labelled & readable), [note] * bool(lost)
+
+
+def row_groupings(
+    utterances: Sequence[Utterance], used: np.ndarray, given_away: Collection[Part] = ()
+) -> Groupings:
+    """One name is one speaker in every table, which errs on the strict side."""
+    speakers = [None if "speaker" in given_away else each.line.speaker for each in utterances]
+    videos = [None if "context" in given_away else each.context for each in utterances]
+    return groupings(speakers, videos, is_heard=bool(used[:, 1:].any()))
+
+
+def fingerprints(utterances: Sequence[Utterance]) -> np.ndarray:
+    """A number for each row, by which it is known in another table."""
+
+    def key(each: Utterance) -> str:
+        line, clip = each.line, each.scene.source.parts[-2:] if each.scene.kind == "recording" else None
+        return cache.key(line.text, line.speaker, line.video, line.start, clip)
+
+    return np.array([int(key(each)[:15], 16) for each in utterances], np.int64)
+
+
+def _given_away(utterances: Sequence[Utterance], values: Values) -> list[Part]:
+    """If the label is the speaker or the video itself, the model must not be told which rows share one."""
+    labelled = [(each, value) for each, value in zip(utterances, values, strict=True) if value is not None]
+    owners: dict[Part, list[Hashable]] = {
+        "speaker": [each.line.speaker for each, _ in labelled],
+        "context": [each.line.video for each, _ in labelled],
+    }
+    known = [value for _, value in labelled]
+    return [
+        part
+        for part, own in owners.items()
+        if None not in own and len(set(zip(own, known, strict=True))) == len(set(own)) == len(set(known))
+    ]
+
+
+def _numbers(values: Sequence[Value], classes: list[Value]) -> np.ndarray:
+    """The rare classes share the number after the last."""
+    numbers = {value: at for at, value in enumerate(classes)}
+    return np.array([numbers.get(value, len(classes)) for value in values])
+
+
+def _answers(label: Definition, head: Head, blocks: Blocks, near: float) -> tuple[list[Value], np.ndarray]:
+    if label.kind == "number":
+        numbers = head.scores(blocks)[:, 0].clip(label.low, label.high)
+        return [float(f"{number:.6g}") for number in numbers], np.full(len(numbers), min(near, SUREST))
+    chances = head.chances(blocks)
+    return [label.classes[at] for at in chances.argmax(axis=1)], chances.max(axis=1).clip(max=SUREST)
