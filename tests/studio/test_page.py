@@ -197,6 +197,8 @@ def test_a_recording_is_uploaded_played_corrected_and_exported(page, studio, tmp
     expect(page.locator(".felt").first).to_contain_text(
         re.compile("happy70% sure.*text 50%.*voice 30%.*face 20%")
     )
+    expect(page.locator(".felt:has(.weak)")).to_contain_text(["happyweak guess, 30% sure"])
+    expect(page.locator(".lane .weak")).to_have_count(1)
     expect(page.locator(".names .speaker")).to_have_text(["Speaker 1", "Speaker 2"])
     press(page, "n")
     page.click(".editor >> text=Play")

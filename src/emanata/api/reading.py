@@ -91,7 +91,7 @@ def feel(
         run = gather(source, out, options, add, force)
         scenes = [scene for scene in run.script.scenes if not scene.gone or scene.kind == "comic"]
         if not {"voice", "face"} <= set(without):
-            scenes = _with_media(scenes, run.errors)
+            scenes = with_media(scenes, run.errors)
         if "face" not in without:
             scenes = _with_faces(scenes, run.errors, options)
         scorable = {scene.id for scene in scenes}
@@ -286,7 +286,7 @@ def _lacks_scores(scene: Scene) -> bool:
     return any("feeling" in line.stale or not (line.feeling and line.feeling.used) for line in scene.dialogue)
 
 
-def _with_media(scenes: list[Scene], errors: list[InputError]) -> list[Scene]:
+def with_media(scenes: list[Scene], errors: list[InputError]) -> list[Scene]:
     """The scenes that can be scored. A recording that has gone since it was read joins `errors`."""
     usable = []
     for scene in scenes:

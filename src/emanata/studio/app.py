@@ -21,7 +21,7 @@ from emanata.studio import Writing
 from emanata.studio.book import Unreadable
 from emanata.studio.guard import Guard
 from emanata.studio.messages import explain, for_the_page
-from emanata.studio.routes import books, files, media, script, writing
+from emanata.studio.routes import books, files, labels, media, script, writing
 from emanata.studio.routes.common import reply
 from emanata.studio.shelf import Shelf
 
@@ -34,7 +34,15 @@ def create_app(shelf: Shelf, how_to_write: Writing) -> Starlette:
     failures = (HTTPException, ValidationError, EmanataError, OSError, ClientDisconnect)
     app = Starlette(
         routes=[
-            Mount("/api", routes=books.ROUTES + files.ROUTES + script.ROUTES + media.ROUTES + writing.ROUTES),
+            Mount(
+                "/api",
+                routes=books.ROUTES
+                + files.ROUTES
+                + script.ROUTES
+                + media.ROUTES
+                + writing.ROUTES
+                + labels.ROUTES,
+            ),
             Mount("/fonts", StaticFiles(directory=_FONTS)),
             Mount("/", StaticFiles(directory=_PAGE, html=True)),
         ],

@@ -25,12 +25,14 @@ class Task(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    kind: Literal["read", "feel", "name", "describe", "export"]
+    kind: Literal["read", "feel", "name", "describe", "label", "export"]
     scene: str | None = None
     """The one scene to read again or to describe."""
     again: bool = False
     """The options replace those with which the book was read, and all of it is read with them."""
     send_pictures: bool = False
+    label: str = ""
+    """The name of a label to train."""
     to: str = ""
     """An export format."""
     art: Art | None = None

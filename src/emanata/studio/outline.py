@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from emanata.api.labelling import is_markable
 from emanata.script import NARRATOR, Line, Scene, Script
 from emanata.script.doubts import has_doubtful_speaker, has_doubtful_text
 from emanata.script.names import is_unnamed
@@ -47,6 +48,12 @@ class Outline:
     """The panels that have no description, or only a draft."""
     translated: dict[str, int]
     """By language, how many lines have a translation that is up to date."""
+    markable: tuple[str, ...]
+    """The ids of the lines from which a label can be learnt."""
+    marks: dict[str, dict[str, float | str]]
+    """By label and line, the values that a person gave."""
+    label_values: dict[str, set[float | str]]
+    """By label, the values that lines have, guesses included."""
 
     @classmethod
     def of(cls, scene: Scene) -> "Outline":
@@ -60,6 +67,13 @@ class Outline:
         for line in scene.lines:
             for code in line.translations:
                 translated[code] += _has_words(line.text) and code not in line.outdated
+        marks: dict[str, dict[str, float | str]] = {}
+        values: dict[str, set[float | str]] = {}
+        for line in scene.lines:
+            for name, label in line.labels.items():
+                values.setdefault(name, set()).add(label.value)
+            for name, label in line.marked.items():
+                marks.setdefault(name, {})[line.id] = label.value
         return cls(
             scene.id,
             scene.kind,
@@ -72,6 +86,9 @@ class Outline:
             notices=len(shown_warnings(scene)) + len(scene.unread),
             undescribed=sum(not one.description or one.described_by == "model" for one in scene.panels),
             translated=dict(translated),
+            markable=tuple(line.id for line in scene.lines if is_markable(scene, line)),
+            marks=marks,
+            label_values=values,
         )
 
     def summary(self, naming: bool) -> dict[str, Any]:

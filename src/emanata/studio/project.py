@@ -20,6 +20,7 @@ from emanata.script.names import unique
 from emanata.script.storage import SCRIPT_NAME, STATE_FOLDER
 from emanata.studio import Writing
 from emanata.studio.book import Book
+from emanata.studio.codebook import Codebook
 from emanata.studio.contents import Contents
 from emanata.studio.jobs import Job, Task
 from emanata.studio.naming import safe_name
@@ -46,6 +47,7 @@ class Project:
         self.uploads = Uploads(folder, self.state / "uploads", self._is_read)
         self.contents = Contents(self.book, self.uploads)
         self.reading = Reading(self.book, self.uploads, self.state, shared.locate)
+        self.codebook = Codebook(self.book, self.state)
         self.work = Job(self.state / "work.json", shared.models, self._work)
         self.export = Job(self.state / "export.json", threading.Lock(), self._export)
 
@@ -83,6 +85,8 @@ class Project:
             api.feel(self.book.path, self.folder)
         elif task.kind == "describe":
             self._describe(task)
+        elif task.kind == "label":
+            self.codebook.train(task.label)
         else:
             self._name_speakers(task.options.get("find_speakers", False))
 

@@ -1,9 +1,14 @@
-"""What a label is: its name, and the values that it may take. Nothing here needs torch."""
+"""What a label is: its name, its values, and how many rows it needs. Nothing here needs torch."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+
+from emanata.errors import EmanataError
+from emanata.recording.table.faults import some
+from emanata.script.table import label_text
 
 Value = float | str
 YES, NO = {"yes", "y", "true", "t", "1"}, {"no", "n", "false", "f", "0"}
@@ -13,7 +18,7 @@ LEAST_OF_A_CLASS, LEAST_ROWS = 5, 10
 class Definition(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    name: Annotated[str, StringConstraints(min_length=1)]
     kind: Literal["classes", "flag", "number"]
     classes: list[Value] = []
     """Of a flag: its yes and then its no, as their owner writes them."""
@@ -45,3 +50,23 @@ def truth(value: Value) -> bool | None:
     """Whether a value is a way to write yes or no, and which."""
     word = value.casefold() if isinstance(value, str) else f"{value:g}"
     return True if word in YES else False if word in NO else None
+
+
+class TooFew(EmanataError):
+    """There are not enough labelled rows to learn from."""
+
+
+def learnable(label: Definition, values: Sequence[Value], noun: str = "rows") -> Definition:
+    """The label without its rare classes, or with the scale that its values span."""
+    counts = Counter(values)
+    if label.kind == "number":
+        if len(values) < LEAST_ROWS or len(counts) < 2:
+            has = f"{len(values)}" if len(values) < LEAST_ROWS else "the same value in all"
+            raise TooFew(f"{label.name!r} needs {LEAST_ROWS} {noun} whose values differ, and has {has}")
+        return label.model_copy(update={"low": min(values), "high": max(values)})
+    common = [value for value in label.classes if counts[value] >= LEAST_OF_A_CLASS]
+    if len(common) < 2:
+        has = some([f"{count:,} of {label_text(value)[:40]!r}" for value, count in counts.most_common()])
+        has = has or "none"
+        raise TooFew(f"{label.name!r} needs two classes of {LEAST_OF_A_CLASS} {noun} each, and has {has}")
+    return label.model_copy(update={"classes": common})

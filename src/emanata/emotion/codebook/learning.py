@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from emanata import cache
-from emanata.emotion.codebook.definition import LEAST_OF_A_CLASS, LEAST_ROWS, Definition, Value
+from emanata.emotion.codebook.definition import LEAST_OF_A_CLASS, Definition, Value, learnable
 from emanata.emotion.codebook.folds import FOLDS, ROWS, Groupings, groupings, make_folds
 from emanata.emotion.codebook.heads import INNER_FOLDS, Head, fit_head
 from emanata.emotion.codebook.inputs import Blocks, Reader, take
 from emanata.emotion.codebook.report import Report, judge
 from emanata.emotion.settings import Part
 from emanata.emotion.utterances import Utterance
-from emanata.errors import EmanataError
 from emanata.progress import track
 from emanata.recording.table.faults import some
 from emanata.script import MODALITIES, Modality
@@ -51,26 +50,6 @@ class TrainedLabel:
     def answers(self, blocks: Blocks) -> tuple[list[Value], np.ndarray]:
         """A value and its confidence for each row."""
         return _answers(self.learnt.definition, self.head, blocks, self.learnt.near or 0)
-
-
-class TooFew(EmanataError):
-    """There are not enough labelled rows to learn from."""
-
-
-def learnable(label: Definition, values: Sequence[Value], noun: str = "rows") -> Definition:
-    """The label without its rare classes, or with the scale that its values span."""
-    counts = Counter(values)
-    if label.kind == "number":
-        if len(values) < LEAST_ROWS or len(counts) < 2:
-            has = f"{len(values)}" if len(values) < LEAST_ROWS else "the same value in all"
-            raise TooFew(f"{label.name!r} needs {LEAST_ROWS} {noun} whose values differ, and has {has}")
-        return label.model_copy(update={"low": min(values), "high": max(values)})
-    common = [value for value in label.classes if counts[value] >= LEAST_OF_A_CLASS]
-    if len(common) < 2:
-        has = some([f"{count:,} of {label_text(value)[:40]!r}" for value, count in counts.most_common()])
-        has = has or "none"
-        raise TooFew(f"{label.name!r} needs two classes of {LEAST_OF_A_CLASS} {noun} each, and has {has}")
-    return label.model_copy(update={"classes": common})
 
 
 def learn(

@@ -9,15 +9,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from emanata.emotion.codebook.definition import Definition
+from emanata.emotion.codebook.definition import Definition, TooFew, learnable
 from emanata.emotion.codebook.folds import resampled_groups
 from emanata.emotion.codebook.inputs import Reader, take
 from emanata.emotion.codebook.learning import (
-    TooFew,
     TrainedLabel,
     fingerprints,
     learn,
-    learnable,
     row_groupings,
     usable_rows,
 )

@@ -52,7 +52,7 @@ class Cut(BaseModel):
 
 
 def show_book(request: Request) -> Response:
-    return reply(_summary(request))
+    return reply(summary(request))
 
 
 def show_scene(request: Request) -> Response:
@@ -69,6 +69,12 @@ def show_scene(request: Request) -> Response:
         "name": names.get(scene.id, scene.id),
         "doubts": doubts,
         "weak": [line.id for line in scene.lines if is_weak(line.top_confidence)],
+        "weak_labels": [
+            (line.id, name)
+            for line in scene.lines
+            for name, one in line.guessed.items()
+            if is_weak(one.confidence)
+        ],
     }
     shown |= {"stamps": stamps, "mended": mended_lines(scene)}
     return reply(data | shown | {"messages": _messages(shown_warnings(scene), project)})
@@ -108,7 +114,7 @@ def rename(request: Request, body: Renaming) -> Response:
 def undo(request: Request) -> Response:
     """One step back in the folder's history, which outlasts the tab and mends a broken hand edit."""
     action, _ = project_of(request).book.project.undo()
-    return reply({"action": action, "book": _summary(request)})
+    return reply({"action": action, "book": summary(request)})
 
 
 async def import_cast(request: Request) -> Response:
@@ -134,7 +140,7 @@ def _import_table(request: Request, name: str, content: bytes) -> Response:
         imported = api.import_table(path, project.folder, language=request.query_params.get("language"))
     *details, totals = (for_the_page(one, project.folder) for one in imported.sentences())
     report = {"sentences": [totals, *details], "language": imported.language}
-    return reply({"undo": [], "book": _summary(request), **report})
+    return reply({"undo": [], "book": summary(request), **report})
 
 
 def language(request: Request) -> Response:
@@ -144,10 +150,10 @@ def language(request: Request) -> Response:
 def changed(request: Request, changes: list[Change], **more: Any) -> Response:
     book = project_of(request).book
     undoing = book.change(changes) if changes or book.revision() else []
-    return reply({"undo": undoing, "book": _summary(request), **more})
+    return reply({"undo": undoing, "book": summary(request), **more})
 
 
-def _summary(request: Request) -> dict[str, Any]:
+def summary(request: Request) -> dict[str, Any]:
     """If the page says which revision it has, the reply's size does not grow with the book's."""
     project = project_of(request)
     view = project.book.read()

@@ -7,6 +7,7 @@ const DOING = {
   feel: "Scoring feelings",
   name: "Naming speakers",
   describe: "Drafting descriptions",
+  label: "Training the label",
   export: "Exporting",
   copy: "Copying",
 };

@@ -3,6 +3,7 @@
 import { $, askFor, download } from "../dom.js";
 import { openCast } from "./cast.js";
 import { nextDoubt } from "./checking.js";
+import { trainLabel } from "./codebook.js";
 import { draft, nextUndescribed } from "./descriptions.js";
 import { nudge } from "./dragging.js";
 import * as edits from "./edits.js";
@@ -10,6 +11,7 @@ import { openExport } from "./exporting.js";
 import { addFiles, openFiles } from "./files.js";
 import { readAgain, startJob, stepBack } from "./jobs.js";
 import { goTo, turn } from "./loading.js";
+import { editLabel, markByKey, newLabel, nextToMark, toggleMarking, unmark } from "./marking.js";
 import { media, playLine, playhead, skip, togglePlay } from "./playback.js";
 import { redo, settled, undo } from "./saving.js";
 import { openSearch } from "./search.js";
@@ -89,6 +91,19 @@ export const COMMANDS = {
   startHere: { keys: ["i"], help: "Start the line at the playhead", run: retimeTo("start") },
   endHere: { keys: ["o"], help: "End the line at the playhead", run: retimeTo("end") },
   skip: { keys: ["[", "]"], help: "Three seconds back or on", run: (key) => skip(key === "[" ? -3 : 3) },
+  marking: { keys: ["l"], help: "Your own labels", run: toggleMarking },
+  markByKey: {
+    keys: [..."0123456789"],
+    shown: "1 … 9",
+    help: "Labels: mark the line and go on",
+    run: markByKey,
+    mode: "marking",
+  },
+  unmark: { keys: ["Delete", "Backspace"], help: "Labels: unmark", run: unmark, mode: "marking" },
+  nextToMark: { keys: ["n"], help: "Labels: next line to mark", run: nextToMark, mode: "marking" },
+  trainLabel: { keys: ["t"], help: "Labels: train", run: trainLabel, mode: "marking" },
+  newLabel: { run: newLabel },
+  editLabel: { run: editLabel },
   undo: { keys: ["Ctrl+z"], help: "Undo", run: undo, ofBook: true },
   redo: { keys: ["Ctrl+Shift+z", "Ctrl+y"], shown: "Ctrl+Shift+Z", help: "Redo", run: redo },
   search: { keys: ["/"], help: "Search the book", run: openSearch },
@@ -120,6 +135,31 @@ export const COMMANDS = {
   nextUntranslated: { run: nextUntranslated },
   importTable: { run: importTable },
 };
+
+// While marking, a slip of the finger must not change a line that is not open to be seen.
+const WHILE_MARKING = [
+  ...[
+    "nextLine",
+    "previousLine",
+    "next",
+    "previous",
+    "turn",
+    "page",
+    "view",
+    "zoom",
+    "play",
+    "playLine",
+    "skip",
+  ],
+  ...["marking", "undo", "redo", "search", "files", "cast", "export", "help", "leave"],
+];
+
+/** The command that a key stands for in the present mode. */
+export function commandFor(chord) {
+  const applies = ([name, { mode }]) =>
+    state.mode === "marking" ? mode === "marking" || WHILE_MARKING.includes(name) : !mode;
+  return Object.entries(COMMANDS).find((entry) => applies(entry) && entry[1].keys?.includes(chord))?.[1];
+}
 
 /** Past either end of a scene, the next one begins. */
 async function step(by) {

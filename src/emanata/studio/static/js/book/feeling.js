@@ -20,7 +20,8 @@ function confidenceOf({ feeling, corrected }) {
 }
 
 export const isWeak = (line) => confidenceOf(line) !== null && state.scene.weak.includes(line.id);
-export const howSure = (line) => (confidenceOf(line) === null ? "" : sureness(confidenceOf(line), isWeak(line)));
+export const howSure = (line) =>
+  confidenceOf(line) === null ? "" : sureness(confidenceOf(line), isWeak(line));
 
 export function feelingSummary(line) {
   const { feeling } = line;

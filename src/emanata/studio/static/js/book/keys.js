@@ -1,7 +1,7 @@
 // From a key or a button to its command.
 
 import { $, $$, fill, h } from "../dom.js";
-import { COMMANDS } from "./commands.js";
+import { COMMANDS, commandFor } from "./commands.js";
 import { focusLine } from "./selection.js";
 import { state } from "./store.js";
 
@@ -29,7 +29,7 @@ function onKey(event) {
   }
   if (target.matches("video, audio") && /^( |Arrow\w+)$/.test(chord)) return;
   if (target.matches("button, a") && ["Enter", " "].includes(chord)) return;
-  const command = Object.values(COMMANDS).find(({ keys }) => keys?.includes(chord));
+  const command = commandFor(chord);
   if (!command) return;
   event.preventDefault();
   command.run(event.key);

@@ -13,7 +13,11 @@ const quoted = (value) =>
     null,
     typeof value === "string"
       ? value
-      : (value?.facts?.join(" ") ?? value?.top ?? value?.description ?? JSON.stringify(value)),
+      : (value?.facts?.join(" ") ??
+          value?.top ??
+          value?.value?.toString() ??
+          value?.description ??
+          JSON.stringify(value)),
   );
 
 function conflictNotice(conflict) {
@@ -33,7 +37,7 @@ function conflictNotice(conflict) {
   const what =
     { character: change.id, title: "The title", panel_words: `A description in ${change.scene}` }[
       change.field
-    ] ?? `The ${change.field} of a line in ${change.scene}`;
+    ] ?? `The ${change.field.replace("labels.", "label ")} of a line in ${change.scene}`;
   const words = [
     `${what} was changed elsewhere to `,
     quoted(current),

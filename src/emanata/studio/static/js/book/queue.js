@@ -33,6 +33,11 @@ function withChange(scene, { field, id, after, index, corrected = true, labels =
       ...scene,
       panels: scene.panels.map((panel, at) => (at === index ? { ...panel, ...after } : panel)),
     };
+  if (field.startsWith("labels."))
+    return {
+      ...scene,
+      lines: scene.lines.map((line) => (line.id === id ? withLabel(line, field, after, corrected) : line)),
+    };
   const others = scene.lines.filter((line) => line.id !== id);
   const lines =
     field === "order"
@@ -45,4 +50,10 @@ function withChange(scene, { field, id, after, index, corrected = true, labels =
             line.id === id ? { ...line, [field]: after, corrected: marked(line) } : line,
           );
   return { ...scene, lines };
+}
+
+function withLabel(line, field, label, isMark) {
+  const entries = Object.entries({ ...line.labels, [field.slice("labels.".length)]: label });
+  const corrected = [...line.corrected.filter((mark) => mark !== field), ...(label && isMark ? [field] : [])];
+  return { ...line, labels: Object.fromEntries(entries.filter(([, one]) => one)), corrected };
 }

@@ -5,7 +5,8 @@ import { cue } from "./playback.js";
 import { afterRender, selectedLine, state, update } from "./store.js";
 
 export function select(id, field) {
-  update({ line: id, panel: null, notice: null, mode: state.mode === "translation" ? state.mode : "lines" });
+  const mode = ["translation", "marking"].includes(state.mode) ? state.mode : "lines";
+  update({ line: id, panel: null, notice: null, mode });
   cue(selectedLine());
   afterRender(() => focusLine(field));
 }

@@ -12,7 +12,9 @@ export const state = {
   line: null, // the selected line's id
   panel: null, // or the selected panel's index
   notice: null, // or the key of the warning or unread part that is being checked
-  mode: "lines", // or "descriptions" or "translation"
+  mode: "lines", // or "descriptions", "translation" or "marking"
+  codebook: null, // the book's own labels
+  label: localStorage.getItem(`label ${key}`), // the one that lines are being marked with
   language: localStorage.getItem(`language ${key}`), // that is translated into
   view: "original",
   asDrawn: [], // the pages whose lettered view leaves mended misreadings as they are drawn

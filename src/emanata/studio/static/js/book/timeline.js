@@ -106,7 +106,9 @@ export function timeline() {
   function block(line, look, style) {
     return h(`i.${look}${line.id === state.line ? ".selected" : ""}`, {
       "data-line": line.id,
-      title: line.feeling ? `${line.text} (${[line.feeling.top, howSure(line)].filter(Boolean).join(", ")})` : line.text,
+      title: line.feeling
+        ? `${line.text} (${[line.feeling.top, howSure(line)].filter(Boolean).join(", ")})`
+        : line.text,
       style: { ...extent(line), ...style },
     });
   }
@@ -137,7 +139,11 @@ export function timeline() {
     if (unread.length) rows.push(["feelings", "no words", unread]);
     if (felt.length)
       rows.push(
-        ["feelings", "feeling", felt.map((line) => block(line, line.feeling.top + (isWeak(line) ? ".weak" : "")))],
+        [
+          "feelings",
+          "feeling",
+          felt.map((line) => block(line, line.feeling.top + (isWeak(line) ? ".weak" : ""))),
+        ],
         ["sentiment", "sentiment", felt.map(sentimentBlock)],
       );
     fill(
