@@ -126,3 +126,17 @@ def test_every_view_tells_marks_from_guesses(project):
 
     (row,) = load_table(*emanata.export_script(OUT, "clips", "clips.csv"))
     assert row.extra == {"stance": "<b>for", "labels.speaker": "loud"}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"labels": {"stance": {"value": "for"}}},
+        {"labels": {"stance": {"value": "for", "confidence": 1}}, "corrected": ["labels"]},
+    ],
+)
+def test_a_mark_in_a_script_with_no_history_is_known_for_one(given):
+    line = emanata.Line(id="0", text="Yes", **given)
+    line.guess("stance", GUESS)
+    line.guess("irony", GUESS)
+    assert (line.marked, line.guessed) == ({"stance": Label(value="for")}, {"irony": GUESS})

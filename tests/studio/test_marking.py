@@ -68,12 +68,14 @@ def test_a_label_is_defined_marked_and_trained_from_the_keyboard(page, studio, b
     current = page.locator("#marking [aria-current]")
     expect(current).to_contain_text("worth marking")
     expect(current.locator(".tag")).to_contain_text("% sure")
+    offered = current.locator("..").get_attribute("data-line")
     press(page, "2")
     expect(page.locator("#standing")).to_contain_text("The marks have changed")
     assert_accessible(page)
     assert_markup_is_text(page)
     press(page, "Control+z")
     expect(page.locator("#marked")).to_have_text("24 lines marked")
+    expect(current.locator("..")).to_have_attribute("data-line", offered)
     assert sum(MARKUP in line.guessed for line in studio.script().lines()) == 24
 
 

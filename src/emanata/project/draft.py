@@ -23,6 +23,7 @@ from emanata.project.edition import Edition
 from emanata.project.edits import ORDER
 from emanata.project.identity import identify
 from emanata.script import Scene, Script, storage
+from emanata.script.model import with_label_marks
 from emanata.script.names import unique
 
 Data = dict[str, Any]
@@ -207,7 +208,7 @@ def _label(line: Data, name: str, change: Change) -> Change:
     undo = change.model_copy(update={"before": after, "after": current, "corrected": name in marked})
     line["labels"] = {key: one for key, one in (line["labels"] | {name: after}).items() if one}
     marked = [one for one in marked if one != name] + [name] * bool(after and change.corrected)
-    line["corrected"] = marks.with_label_marks(line["corrected"], marked)
+    line["corrected"] = with_label_marks(line["corrected"], marked)
     return undo
 
 

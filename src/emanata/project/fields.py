@@ -12,6 +12,7 @@ from emanata.project.lines import Versions, moved, overlap, text_similarity
 from emanata.project.marks import ALL, LINE_FIELDS, SCENE_FIELDS, owned, said, trace
 from emanata.project.migration import mark_against
 from emanata.script import NARRATOR, Label, Line, Panel, Scene
+from emanata.script.model import with_label_marks
 
 Part = TypeVar("Part", Line, Scene)
 
@@ -88,7 +89,7 @@ class SceneMerge:
         line.panel = _panel(sides["panel"], self.held if sides["panel"] is held else self.new, scene)
         line.corrected, line.added = _marks(held, new, sides), held.added or new.added
         line.labels = self._marked_labels(held, new, base)
-        line.corrected = marks.with_label_marks(line.corrected, line.labels)
+        line.corrected = with_label_marks(line.corrected, line.labels)
         if not line.added:
             marks.keep_trace(line, trace(held if base and trace(base) == trace(new) else new))
         elif not new.added:  # the reader has now found the line that a person had to add

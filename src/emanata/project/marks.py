@@ -1,10 +1,11 @@
 """Which values of a scene are a person's, found by comparing it with what Emanata gave them."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 
 from emanata.project.pairing import pair_equal
 from emanata.script import Feeling, Line, Panel, Scene, Script, Trace
+from emanata.script.model import with_label_marks
 
 ALL = "all"
 """Marks a scene of which we have no record, so that any value in it may be a person's."""
@@ -70,13 +71,6 @@ def frames(panels: list[Panel]) -> list[object]:
 
 def add_marks(record: Script | Scene | Line, marks: Iterable[str]) -> None:
     record.corrected = list(dict.fromkeys([*record.corrected, *marks]))
-
-
-def with_label_marks(corrected: list[str], names: Collection[str]) -> list[str]:
-    """A line's `corrected`, once these are the labels that a person has marked on it."""
-    wanted = ["labels", *(f"labels.{name}" for name in names)] if names else []
-    kept = [mark for mark in corrected if mark in wanted or mark.partition(".")[0] != "labels"]
-    return list(dict.fromkeys(kept + wanted))
 
 
 def mark_scene(scene: Scene, before: Scene) -> bool:
@@ -209,7 +203,7 @@ def _feeling_marks(line: Line, before: Line | None) -> list[str]:
 def _label_marks(line: Line, before: Line | None, predicted: set[str]) -> list[str]:
     """The labels that a person set. Guesses that a program has saved are not among them."""
     if before is None:  # a line made by copying another brings that line's guesses
-        return [f"labels.{name}" for name, one in line.labels.items() if one.confidence is None]
+        return []
     changed = [name for name, one in line.labels.items() if one != before.labels.get(name)]
     is_rescored = line.feeling not in (None, before.feeling) and not _feeling_marks(line, before)
     theirs = {name for name in _new_guesses(line, before) if is_rescored or name in predicted}

@@ -5,7 +5,7 @@ misspelling in a hand-edited file is reported and not dropped.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
@@ -100,6 +100,13 @@ class Label(Record):
     """A class or a number."""
     confidence: Share | None = None
     """Of a model's guess: the chance that a class is right, or that a number is near a person's."""
+
+
+def with_label_marks(corrected: list[str], names: Collection[str]) -> list[str]:
+    """A line's `corrected`, once these are the labels that a person has marked on it."""
+    wanted = ["labels", *(f"labels.{name}" for name in names)] if names else []
+    kept = [mark for mark in corrected if mark in wanted or mark.partition(".")[0] != "labels"]
+    return list(dict.fromkeys(kept + wanted))
 
 
 class Word(Record):
@@ -200,7 +207,7 @@ class Line(Timed):
     """The balloon's tail leaves the panel."""
     feeling: Feeling | None = None
     labels: dict[str, Label] = {}
-    """A user's own labels, by name. They are a model's guesses, unless `corrected` has `labels.NAME`."""
+    """A user's own labels, by name. A person's has no `confidence`, or has `labels.NAME` in `corrected`."""
     generated: bool = False
     """Made by the writer."""
     replaced: "Line | None" = None
@@ -215,6 +222,20 @@ class Line(Timed):
     """The languages whose translation was made for words that have since changed."""
     corrected: list[str] = []
     """The fields that a person has set, and parts such as `feeling.top`. No stage overwrites them."""
+
+    @model_validator(mode="after")
+    def _names_its_marks(self) -> Self:
+        """A label with no confidence is a person's, and so are all if `corrected` has only `labels`."""
+        if self.labels or "labels" in self.corrected:
+            named = [mark.removeprefix("labels.") for mark in self.corrected if mark.startswith("labels.")]
+            are_all = "labels" in self.corrected and not named
+            own = [
+                name
+                for name, one in self.labels.items()
+                if are_all or name in named or one.confidence is None
+            ]
+            self.corrected = with_label_marks(self.corrected, own)
+        return self
 
     @property
     def labelled(self) -> set[str]:

@@ -23,7 +23,7 @@ OFFERED, CANDIDATES_EACH = 20, 4
 def guess(reader: Reader, label: TrainedLabel, without: Collection[Part] = ()) -> None:
     """Give the label to every line that no person has marked with it."""
     name, inputs = label.learnt.definition.name, reader.inputs({*without, *label.learnt.without})
-    readable = inputs.used.any(axis=1)
+    readable = np.asarray(inputs.used.any(axis=1))
     for each, value, confidence, can_say in zip(
         reader.utterances, *label.answers(inputs.blocks), readable, strict=True
     ):
@@ -56,7 +56,8 @@ def worth_marking(reader: Reader, label: TrainedLabel) -> list[Utterance]:
         doubt = pairwise_distances_argmin_min(places[rows], places[is_marked])[1]
     else:
         doubt = 1 - label.answers(inputs.blocks)[1][rows]
-    rows = rows[np.argsort(-doubt, kind="stable")[: OFFERED * CANDIDATES_EACH]]
+    candidates = int(np.clip(len(rows) // CANDIDATES_EACH, OFFERED, OFFERED * CANDIDATES_EACH))
+    rows = rows[np.argsort(-doubt, kind="stable")[:candidates]]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # repeated lines leave fewer clusters
         clusters = KMeans(min(OFFERED, len(rows)), random_state=0).fit_predict(places[rows])

@@ -45,7 +45,8 @@ class Head:
 
 def fit_head(blocks: Blocks, targets: np.ndarray, classes: int, ways: Groupings, seed: int) -> Head:
     """`targets` number the classes from 0. With no `classes`, they are the values of a number."""
-    arrays, parts, gains = {}, {}, {}
+    arrays: dict[str, np.ndarray] = {}
+    parts, gains = {}, {}
     for name, values in blocks.items():
         present = values[~np.isnan(values[:, 0])]
         if len(present) and (deviation := present.std(axis=0)).max() > 1e-6:

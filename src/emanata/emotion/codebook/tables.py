@@ -56,8 +56,8 @@ class Tables:
         headings = [label.heading for label in found.values()]
         rows = {path: _rows(path, own, headings) for path, own in columns_by_table(paths, ours).items()}
         tables = cls(rows, list(found.values()))
-        for label in tables.labels:
-            tables._require_column(label)
+        for column in tables.labels:
+            tables._require_column(column)
         return tables
 
     @property
@@ -76,7 +76,8 @@ class Tables:
             if not cells.is_unknown(cell := row.written.get(label.heading, ""))
         }
         parse = _parser([cell for _, cell in filled.values()], label, known)
-        values, faults = {}, defaultdict(list)
+        values = {}
+        faults: dict[Path, list[Fault]] = defaultdict(list)
         for (path, number), (row, cell) in filled.items():
             values[str(path), number] = _parsed(row, label.name, cell, parse, faults[path])
         for path, own in faults.items():

@@ -86,7 +86,7 @@ export async function defineLabel(known) {
   fit();
   const removal =
     known &&
-    button("link", "Remove this label and its marks", ({ target }) => {
+    button("link.start", "Remove this label and its marks", ({ target }) => {
       target.closest("dialog").close();
       return removeLabel(known.name);
     });
@@ -117,7 +117,7 @@ export function standing({ definition, report, can_train, is_outdated }) {
     const needs = {
       number: `${least.lines} lines`,
       flag: `${least.of_a_class} lines of each`,
-      classes: `${least.of_a_class} lines each of two classes`,
+      classes: `${least.of_a_class} lines in each of two classes`,
     }[definition.kind];
     const words = can_train
       ? "Train it to see how good it is. More marks make it better."

@@ -43,7 +43,7 @@ export function flagsOfLabels(line, only) {
     if (line.corrected.includes(`labels.${name}`))
       return h("span.tag.mine", { title: "Your mark" }, "✓ ", words);
     const isWeak = state.scene.weak_labels.some(([id, one]) => id === line.id && one === name);
-    const sure = confidence === null ? "guess" : sureness(confidence, isWeak);
+    const sure = sureness(confidence, isWeak);
     return h(isWeak ? "span.tag.weak" : "span.tag", { title: "The model’s guess" }, words, ` · ${sure}`);
   };
   return Object.entries(line.labels ?? {})

@@ -44,6 +44,9 @@ async function replay(from, onto) {
   if (changes[0].field === "place") await settled();
   const index = state.book.scenes.findIndex((scene) => scene.id === scenes[0]);
   if (index >= 0 && !scenes.includes(state.scene?.id)) await goTo(index, () => changes[0].id);
+  // Marking moves on by itself, so the next key must go to the line whose mark was taken back.
+  if (state.mode === "marking" && changes.length === 1 && changes[0].field.startsWith("labels."))
+    update({ line: changes[0].id });
 }
 
 /** Saves a text field a moment after each key. Returns `sync`, which shows a newer value unless one is being typed. */
