@@ -80,7 +80,11 @@ def learn(
             progress.update()
         head = fitted(np.arange(len(rows)))
         progress.update()
-    if rare := [label_text(value) for value in Counter(true) if label.classes and value not in label.classes]:
+    if rare := [
+        label_text(value)
+        for value, _ in Counter(true).most_common()
+        if label.classes and value not in label.classes
+    ]:
         notes.append(
             f"Classes of under {LEAST_OF_A_CLASS} rows are not learnt, and count as mistakes: {some(rare)}."
         )
