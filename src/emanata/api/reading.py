@@ -77,6 +77,7 @@ def feel(
         source: A file or folder, a list of those, or a `Script`, which is not changed.
         out: An output folder, as for `read`.
         model: The folder of a model from `emanata train emotion`. The default is the shipped one.
+            A model that was trained with `--label` also fills in each line's `labels`.
         without: The inputs to leave out, such as `"voice"` and `"face"`.
         add: Keep the scenes that `out` already holds.
         force: Let the report replace a page that Emanata did not write.
@@ -90,7 +91,7 @@ def feel(
         run = gather(source, out, options, add, force)
         scenes = [scene for scene in run.script.scenes if not scene.gone or scene.kind == "comic"]
         if not {"voice", "face"} <= set(without):
-            scenes = _with_media(scenes, run.errors)
+            scenes = with_media(scenes, run.errors)
         if "face" not in without:
             scenes = _with_faces(scenes, run.errors, options)
         scorable = {scene.id for scene in scenes}
@@ -285,7 +286,7 @@ def _lacks_scores(scene: Scene) -> bool:
     return any("feeling" in line.stale or not (line.feeling and line.feeling.used) for line in scene.dialogue)
 
 
-def _with_media(scenes: list[Scene], errors: list[InputError]) -> list[Scene]:
+def with_media(scenes: list[Scene], errors: list[InputError]) -> list[Scene]:
     """The scenes that can be scored. A recording that has gone since it was read joins `errors`."""
     usable = []
     for scene in scenes:

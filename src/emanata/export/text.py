@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from emanata.script import Line, Scene, Script
+from emanata.script.doubts import sureness
+from emanata.script.table import label_text
 from emanata.script.text import printable
 
 
@@ -44,5 +46,9 @@ def _line(line: Line) -> str:
         parts.append("(generated)")
     if feeling := line.feeling:
         basis = f", from {'+'.join(feeling.used)}" if feeling.used else ""  # a person's label has none
-        parts.append(f"<{feeling.top}, sentiment {feeling.sentiment:+z.1f}{basis}>")
+        sure = "" if line.top_confidence is None else f" ({sureness(line.top_confidence)})"
+        parts.append(f"<{feeling.top}{sure}, sentiment {feeling.sentiment:+z.1f}{basis}>")
+    for name, label in (line.labels | line.marked).items():
+        sure = "" if label.confidence is None else f" ({sureness(label.confidence)})"
+        parts.append(f"<{name}: {label_text(label.value)}{' (marked)' if name in line.marked else sure}>")
     return printable(" ".join(parts))

@@ -1,10 +1,12 @@
 """A line as a row of a table, for the CSV export, pandas and notebooks."""
 
+from collections.abc import Callable
 from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from emanata.errors import EmanataError
+from emanata.script.doubts import is_weak, sureness
 from emanata.script.model import EMOTIONS, Line, Scene, Script
 from emanata.script.text import printable
 
@@ -17,19 +19,20 @@ _SCORES = tuple(f"score_{name}" for name in ("sentiment", *EMOTIONS))
 COLUMNS = (
     *("scene", "line", "panel", *AS_THEY_ARE, *CORNERS, "feeling", *_SCORES, "used"),
     *("generated", "corrected", "source", "page", "language", "feeling_confidence", "stale"),
-    *("title", "page_label", "description", "described_by"),
+    *("title", "page_label", "description", "described_by", "feeling_weak"),
 )
 _TYPES = (
     dict.fromkeys(("panel", "page", *CORNERS), "Int64")
     | dict.fromkeys(("start", "end", "confidence", "speaker_confidence", "feeling_confidence"), "float64")
     | dict.fromkeys(_SCORES, "float64")
     | dict.fromkeys(("generated", "gone"), "bool")
+    | {"feeling_weak": "boolean"}
 )
 SHOWN_LINES, SHOWN_LETTERS = 10, 200
 
 
 def row(scene: Scene, line: Line | None, panel: int | None) -> dict[str, Any]:
-    """Those of `COLUMNS` that a line has, or a panel in which nothing is said."""
+    """Those of `COLUMNS` and `label_columns` that a line has, or a panel in which nothing is said."""
     cells: dict[str, Any] = {
         "scene": scene.id,
         "panel": panel,
@@ -45,7 +48,9 @@ def row(scene: Scene, line: Line | None, panel: int | None) -> dict[str, Any]:
         stale = [*line.stale, *(f"translations.{code}" for code in line.outdated)]
         cells |= {"line": line.id, "generated": line.generated}
         cells |= {"corrected": " ".join(line.corrected), "stale": " ".join(stale)}
-        cells |= {name: getattr(line, name) for name in AS_THEY_ARE} | feeling_cells(line)
+        cells |= (
+            {name: getattr(line, name) for name in AS_THEY_ARE} | feeling_cells(line) | _label_cells(line)
+        )
         cells |= zip(CORNERS, line.box or (), strict=False)
     return cells
 
@@ -57,10 +62,27 @@ def feeling_cells(line: Line) -> dict[str, Any]:
     known = line.labelled if line.labelled and not feeling.used else {"top", "sentiment"}
     return {
         "feeling": feeling.top if "top" in known else None,
-        "feeling_confidence": feeling.confidence,
+        "feeling_confidence": line.top_confidence,
+        "feeling_weak": None if line.top_confidence is None else is_weak(line.top_confidence),
         "score_sentiment": feeling.sentiment if "sentiment" in known else None,
         "used": " ".join(feeling.used),
     } | {f"score_{name}": chance for name, chance in feeling.emotions.items()}
+
+
+def label_columns(script: Script) -> list[str]:
+    return sorted({name for line in script.lines() for name in _label_cells(line)})
+
+
+def _label_cells(line: Line) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for name, label in (line.labels | line.marked).items():
+        cells |= {f"labels.{name}": label.value, f"labels.{name}.confidence": label.confidence}
+        cells[f"labels.{name}.by"] = "person" if name in line.marked else "model"
+    return cells
+
+
+def label_text(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:g}"
 
 
 def to_pandas(script: Script) -> "pandas.DataFrame":
@@ -69,15 +91,12 @@ def to_pandas(script: Script) -> "pandas.DataFrame":
     except ImportError:
         raise EmanataError("to_pandas needs pandas; install it with `pip install pandas`") from None
     rows = [
-        row(scene, line, line.panel)
-        | {"series": scene.series, "video": line.video, "gone": scene.gone}
-        | {f"labels.{name}": label.value for name, label in line.labels.items()}
-        | {f"labels.{name}.confidence": label.confidence for name, label in line.labels.items()}
+        row(scene, line, line.panel) | {"series": scene.series, "video": line.video, "gone": scene.gone}
         for scene in script.scenes
         for line in scene.lines
     ]
-    labels = sorted({name for cells in rows for name in cells if name.startswith("labels.")})
-    return pandas.DataFrame(rows, columns=[*COLUMNS, "series", "video", "gone", *labels]).astype(_TYPES)
+    columns = [*COLUMNS, "series", "video", "gone", *label_columns(script)]
+    return pandas.DataFrame(rows, columns=columns).astype(_TYPES)
 
 
 def size(script: Script) -> str:
@@ -106,8 +125,12 @@ def _feeling(line: Line) -> str:
     if "feeling" in line.stale:
         return "to be scored again"
     cells = feeling_cells(line)
-    forms = {"feeling": "{}", "feeling_confidence": "{:.0%} sure", "score_sentiment": "sentiment {:+z.1f}"}
-    return ", ".join(form.format(cells[name]) for name, form in forms.items() if cells.get(name) is not None)
+    forms: dict[str, Callable[[Any], str]] = {
+        "feeling": str,
+        "feeling_confidence": sureness,
+        "score_sentiment": "sentiment {:+z.1f}".format,
+    }
+    return ", ".join(form(cells[name]) for name, form in forms.items() if cells.get(name) is not None)
 
 
 def _inert(text: str) -> str:
