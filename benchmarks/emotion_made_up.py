@@ -31,12 +31,12 @@ def hum(pitch: float, lively: bool, generator: np.random.Generator) -> np.ndarra
     return sum(0.1 * np.sin(harmonic * phase) / harmonic for harmonic in (1, 2, 3)).astype(np.float32)
 
 
-def write_corpus(folder: Path, speakers: int = 100) -> Path:
+def write_corpus(folder: Path, speakers: int = 100, pitches: tuple[int, int] = (110, 240)) -> Path:
     generator = np.random.default_rng(0)
     folder.mkdir(parents=True, exist_ok=True)
     rows = [("file", "speaker", "split", "text", "emotion")]
     for speaker in range(speakers):
-        lively, pitch = speaker % 2 == 0, generator.uniform(110, 240)
+        lively, pitch = speaker % 2 == 0, generator.uniform(*pitches)
         for line in range(LINES_A_SPEAKER):
             topic, name = list(WORDS)[line % 2], f"{speaker}-{line}.wav"
             wavfile.write(folder / name, RATE, hum(pitch, lively, generator))

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
+from emanata.emotion.confidence import confidence, evidence, fit_confidence
 from emanata.emotion.evaluation import metrics
 from emanata.emotion.settings import Thresholds
 
@@ -63,3 +64,16 @@ def test_thresholds_follow_the_scores():
     best = metrics.best_thresholds(chances, labels)
     assert 0.1 < best.positive[2] <= 0.3
     assert best.positive[0] == 0.5
+
+
+def test_confidence_of_an_overconfident_model_is_calibrated_on_new_rows():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(6000, 7))
+    true = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    right, clues = logits.argmax(axis=1) == true, evidence(4 * logits, np.ones((6000, 3)))
+    fitted = fit_confidence(clues[:3000], right[:3000], [])
+
+    def error(weights):
+        return metrics.calibration_error(confidence(clues[3000:], weights), right[3000:], np.ones(3000))
+
+    assert error(fitted) < 0.04 < 0.3 < error([0.0] * len(fitted))

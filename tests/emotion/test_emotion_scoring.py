@@ -50,6 +50,14 @@ def test_context_comes_from_the_scene_and_can_be_left_out(text_model):
     assert first("awful bank", without=["context"]) == first()
 
 
+def test_the_preceding_turns_count_and_their_order_matters(text_model):
+    def last(*before, without=()):
+        return scored(page(*before, "great soup"), model=text_model, without=without)[-1].emotions
+
+    assert last("awful bank", "sweet bread") != pytest.approx(last("sweet bread", "awful bank"), abs=0.002)
+    assert last("awful bank", "sweet bread", without=["context"]) == pytest.approx(last(), abs=0.002)
+
+
 def test_another_language_is_scored_by_voice_with_one_warning(voice_model, hums, caplog):
     scenes = clips(hums)
     for scene in scenes:
@@ -109,6 +117,22 @@ def test_shipped_model_reads_balloons_in_capitals_or_not():
     ordinary = scored(page(*BALLOONS.values()))
     assert [feeling.top for feeling in ordinary] == list(BALLOONS)
     assert scored(page(*(text.upper() for text in BALLOONS.values()))) == ordinary
+
+
+def test_shipped_model_shows_a_topic_only_where_it_fits():
+    chat, review = scored(
+        page(
+            "Did you water my cactus?",
+            "This movie has a weak plot, and the acting is the worst that I have seen in a film.",
+        )
+    )
+    assert chat.topic == []
+    assert "movie" in review.topic
+
+
+def test_shipped_model_is_surer_of_a_plain_feeling_than_of_a_mixed_one():
+    (plain,), (mixed,) = (scored(page(text)) for text in (BALLOONS["happy"], "Oh no, not you again!"))
+    assert plain.confidence > 0.7 and plain.confidence > mixed.confidence + 0.2
 
 
 def test_shipped_model_hears_the_words_over_the_same_voice():

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.emotion_made_up import WORDS
+from benchmarks.emotion_made_up import WORDS, write_corpus
 from emanata import checkpoint
 from emanata.cli import main
 from emanata.emotion.evaluation import ablations
@@ -14,7 +14,9 @@ from emanata.emotion.model import EmotionModel
 from emanata.emotion.training import tuning
 from emanata.emotion.training.data import training_utterances
 from emanata.emotion.training.trainer import train
+from emanata.emotion.utterances import table_utterances
 from emanata.errors import InputError, ModelError
+from emanata.recording.table import load_table
 
 
 def run(*arguments):
@@ -74,6 +76,24 @@ def test_the_commands_take_a_table_with_other_headings(text_model, reviews, tmp_
     assert "OURS=THEIRS" in run("eval", "emotion", theirs, "--column", "Said").stderr
 
 
+def test_ordinary_speech_teaches_the_voice_to_keep_out_of_it(voice_model, hums, options, tmp_path):
+    talking = write_corpus(tmp_path / "talking", speakers=20, pitches=(300, 400))
+    further = replace(options, start=voice_model, text_encoder=None, voice_encoder=None)
+    further = replace(further, text_epochs=0, voice_epochs=0, epochs=3)
+
+    def voice_share(name, **changes):
+        model = train([hums], tmp_path / name, replace(further, **changes))
+        unseen = table_utterances(talking, [row for row in load_table(talking) if row.split == "test"])
+        return model.predict(model.features(unseen)).contributions[:, 1].mean()
+
+    assert voice_share("taught", ordinary_speech=(talking,)) < voice_share("untaught")
+
+
+def test_ordinary_speech_needs_recordings(reviews, options, tmp_path):
+    with pytest.raises(InputError, match="no recordings"):
+        train([reviews], tmp_path, replace(options, ordinary_speech=(reviews,)))
+
+
 def test_a_table_without_splits_holds_out_whole_speakers(tmp_path):
     table = tmp_path / "t.csv"
     table.write_text(
@@ -100,6 +120,9 @@ def test_topic_and_style_are_both_needed_where_the_label_depends_on_both(
 ):
     model = train([hums], tmp_path, replace(options.plain(), epochs=1, topic_counts=(1, 2)))
     assert sorted(map(sorted, model.settings.topics)) == sorted(map(sorted, WORDS.values()))
+    network = model.network
+    assert not (network.familiarity or network.history or model.settings.confidence or model.adapters)
+    assert not any(parameter.any() for parameter in network.fitted_on_valid())
     names = ("full", "without face", "without content", "without style", "without topic")
     monkeypatch.setattr(ablations, "ABLATIONS", {name: ablations.ABLATIONS[name] for name in names})
     full, no_face, *others = ablations.ablate(model, [hums], epochs=4)

@@ -151,10 +151,8 @@ def train_emotion(
         raise click.UsageError("--ordinary-speech is one of our additions, so --plain cannot use it")
 
     require_torch("training an emotion model")
-    from emanata.emotion.codebook.storage import check_retraining
     from emanata.emotion.training.trainer import train
 
-    check_retraining(output, begin)
     options = TrainOptions(
         start=begin,
         without=without,

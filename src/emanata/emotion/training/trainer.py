@@ -10,6 +10,7 @@ from accelerate import Accelerator
 
 from emanata import cache
 from emanata.checkpoint import Checkpoints
+from emanata.emotion.codebook.storage import check_retraining
 from emanata.emotion.model import SETTINGS_FILE, EmotionModel
 from emanata.emotion.network.fusion import Fusion
 from emanata.emotion.settings import NEUTRAL, PARTS, EncoderSettings, ModelSettings, TrainOptions
@@ -31,6 +32,7 @@ def train(
     """Train a model and save it in the folder `output`. After a kill, the same call carries on."""
     options = options or TrainOptions()
     _check_output(output)
+    check_retraining(output, options.start)
     accelerator = Accelerator(cpu=options.cpu)
     model = _starting_model(options, accelerator.device)
     utterances = training_utterances(tables, options.seed, columns)
