@@ -5,7 +5,7 @@ misspelling in a hand-edited file is reported and not dropped.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
@@ -76,13 +76,13 @@ class Feeling(Record):
     top: Emotion | Literal["neutral"]
     """The single likeliest of the six and neutral."""
     confidence: Share | None = None
-    """The calibrated chance that `top` is right."""
+    """The calibrated chance that `top` is right. Under 0.5, it is a weak guess."""
     sentiment: Annotated[float, Field(ge=-3, le=3)]
     used: list[Modality]
     contributions: dict[Modality, Share] | None = None
     """The share of the result that each used input accounts for."""
     topic: list[str] = []
-    """The top words of the line's topic."""
+    """The top words of the line's topic, if one fits it."""
 
     @model_validator(mode="before")
     @classmethod
@@ -99,6 +99,14 @@ class Label(Record):
     value: float | str
     """A class or a number."""
     confidence: Share | None = None
+    """Of a model's guess: the chance that a class is right, or that a number is near a person's."""
+
+
+def with_label_marks(corrected: list[str], names: Collection[str]) -> list[str]:
+    """A line's `corrected`, once these are the labels that a person has marked on it."""
+    wanted = ["labels", *(f"labels.{name}" for name in names)] if names else []
+    kept = [mark for mark in corrected if mark in wanted or mark.partition(".")[0] != "labels"]
+    return list(dict.fromkeys(kept + wanted))
 
 
 class Word(Record):
@@ -199,7 +207,7 @@ class Line(Timed):
     """The balloon's tail leaves the panel."""
     feeling: Feeling | None = None
     labels: dict[str, Label] = {}
-    """A user's own labels, by name."""
+    """A user's own labels, by name. A person's has no `confidence`, or has `labels.NAME` in `corrected`."""
     generated: bool = False
     """Made by the writer."""
     replaced: "Line | None" = None
@@ -215,6 +223,20 @@ class Line(Timed):
     corrected: list[str] = []
     """The fields that a person has set, and parts such as `feeling.top`. No stage overwrites them."""
 
+    @model_validator(mode="after")
+    def _names_its_marks(self) -> Self:
+        """A label with no confidence is a person's, and so are all if `corrected` has only `labels`."""
+        if self.labels or "labels" in self.corrected:
+            named = [mark.removeprefix("labels.") for mark in self.corrected if mark.startswith("labels.")]
+            are_all = "labels" in self.corrected and not named
+            own = [
+                name
+                for name, one in self.labels.items()
+                if are_all or name in named or one.confidence is None
+            ]
+            self.corrected = with_label_marks(self.corrected, own)
+        return self
+
     @property
     def labelled(self) -> set[str]:
         """The parts of the feeling that a person has set. A mark that names no part covers them all."""
@@ -222,6 +244,27 @@ class Line(Timed):
             return set()
         parts = {mark.removeprefix("feeling.") for mark in self.corrected if mark.startswith("feeling.")}
         return parts or set(Feeling.model_fields)
+
+    @property
+    def top_confidence(self) -> float | None:
+        """The feeling's confidence, unless a person has since put their own `top` beside it."""
+        return self.feeling.confidence if self.feeling and "top" not in self.labelled else None
+
+    @property
+    def marked(self) -> dict[str, Label]:
+        """The labels that a person gave, as against a model's guesses."""
+        own = (name for name in self.labels if f"labels.{name}" in self.corrected)
+        return {name: Label(value=self.labels[name].value) for name in own}
+
+    @property
+    def guessed(self) -> dict[str, Label]:
+        return {name: one for name, one in self.labels.items() if f"labels.{name}" not in self.corrected}
+
+    def guess(self, name: str, label: Label | None) -> None:
+        """Take a model's value for a label, or its lack of one, unless a person has marked the line."""
+        if name not in self.marked:
+            self.labels = {key: one for key, one in (self.labels | {name: label}).items() if one}
+        self.stale = [one for one in self.stale if one != "labels"]
 
     def score(self, scored: Feeling | None) -> None:
         """Take a model's feeling, in all the parts that no person has set."""

@@ -86,7 +86,7 @@ class Key:
 
 
 def write(job: Job) -> None:
-    columns = list(COLUMNS)
+    columns = [*table.COLUMNS, *table.label_columns(job.script), "key"]
     for name, original in ORIGINALS.items() if job.language else ():
         columns.insert(columns.index(name), original)
     rows = (_row(subject, job) for scene in job.script.scenes for subject in _subjects(scene))
@@ -108,8 +108,7 @@ def _row(subject: Subject, job: Job) -> dict[str, object]:
     row = table.row(scene, line, subject.panel)
     row |= {"source": relative(scene.source, job.out), "key": str(Key.of(subject, job.language))}
     row["language"] = job.language or row["language"]
-    if line:
-        row["generated"] = str(line.generated).lower()
+    row |= {name: str(cell).lower() for name, cell in row.items() if isinstance(cell, bool)}
     for name, original in ORIGINALS.items() if job.language else ():
         row |= {original: values[name], name: values[TRANSLATED[name]]}
     return row
