@@ -20,7 +20,7 @@ from recipes import emotion_tables
 
 SETS = ("mosei", "meld", "goemotions", "crema-d", "ravdess", "fer2013")
 # A tuned voice encoder learns the actors' studio, so it is left as it is.
-OPTIONS = TrainOptions(voice_epochs=0, epochs=6)
+OPTIONS = TrainOptions(text_epochs=1, voice_epochs=0, epochs=6)
 DEGRADED_COPIES = {
     "crema-d": {"train": 1300, "valid": 150, "test": 180},
     "ravdess": {"train": 600, "valid": 80, "test": 120},

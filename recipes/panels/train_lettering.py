@@ -3,7 +3,7 @@
 python recipes/panels/train_lettering.py COMICS FONTS lettering.onnx
 
 COMICS holds the sets mimi-eunice, pepper-carrot and golden-age. Only their `train` splits are opened. FONTS
-holds a folder for each family of fonts; the model card lists them. A run that is stopped carries on.
+holds a folder for each of the Debian packages in `fonts.txt`. A run that is stopped carries on.
 """
 
 import argparse
