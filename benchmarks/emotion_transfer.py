@@ -2,9 +2,9 @@
 
     python -m benchmarks.emotion_transfer DATA OUT
 
-OUT is the folder of `recipes.emotion`. Each row fits the fusion network afresh over that model's encoders, on
-the recipe's recorded tables and MELD, less one acted corpus and less what the row names. The voice encoder is
-not tuned, so nothing in the model has heard the corpus that is left out.
+OUT is a folder for the recipe's tables. Each row fits the fusion network on the recipe's voices and faces,
+less one acted corpus and less what the row names. The voice encoder is not tuned, so nothing in the model has
+heard the corpus that is left out. Its clips are scored one by one, with no words.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from accelerate import Accelerator
 from emanata.emotion.evaluation.metrics import choice_figures
 from emanata.emotion.model import EmotionModel
 from emanata.emotion.network.fusion import Fusion
-from emanata.emotion.settings import NEUTRAL
+from emanata.emotion.settings import NEUTRAL, ModelSettings
 from emanata.emotion.training.data import labelled_splits, ordinary_utterances, training_utterances
 from emanata.emotion.training.fitting import fit
 from emanata.emotion.training.loop import Run
@@ -25,10 +25,11 @@ from emanata.emotion.utterances import label_rows, table_name, table_utterances
 from emanata.recording.table import load_table
 from emanata.script.text import format_table
 from recipes import emotion as recipe
+from recipes.emotion_tables import ordinary_speech
 
 ACTED = ("crema-d", "ravdess")
 FOUR = ("happy", "sad", "angry", "neutral")
-VOICE_ALONE, FACE_ALONE = ("text", "face", "speaker"), ("text", "voice", "speaker")
+VOICE_ALONE, FACE_ALONE = ("face", "speaker"), ("voice", "speaker")
 VARIANTS = {
     "the recipe": (),
     "no degraded copies": ("degraded",),
@@ -38,48 +39,47 @@ VARIANTS = {
 }
 
 
-class Samples:
-    """Each table's rows of some splits, read once."""
-
-    def __init__(self, model, tables, splits):
-        self.samples = {}
-        for table in tables:
-            rows = [row for row in load_table(table) if row.split in splits]
-            if rows:
-                utterances = table_utterances(table, rows, transcribe=False)
-                self.samples[table_name(table)] = model.features(utterances), label_rows(utterances)
-
-    def figures(self, model, name, without):
-        features, labels = self.samples[name]
-        predicted = model.predict(features, without)
-        scored = predicted.used.any(axis=1)
-        found = choice_figures(predicted.top, predicted.confidence, labels, scored.astype(float))
-        found["four"] = np.mean([found.get(f"recall.{label}", np.nan) for label in FOUR])
-        return found | {"neutral": np.mean(predicted.top[scored] == NEUTRAL)}
+def untrained():
+    settings = ModelSettings(without=["text"])
+    return EmotionModel(settings, Fusion(settings))
 
 
-def refitted(model, utterances, features, dropped, epochs):
+def sample(model, table, splits):
+    rows = [row for row in load_table(table) if row.split in splits]
+    utterances = table_utterances(table, rows, transcribe=False)
+    return model.features(utterances, ["text"]), label_rows(utterances)
+
+
+def figures(model, features, labels, without):
+    predicted = model.predict(features, without)
+    scored = predicted.used.any(axis=1)
+    found = choice_figures(predicted.top, predicted.confidence, labels, scored.astype(float))
+    found["four"] = np.mean([found.get(f"recall.{label}", np.nan) for label in FOUR])
+    return found | {"neutral": np.mean(predicted.top[scored] == NEUTRAL)}
+
+
+def fitted(utterances, features, dropped, epochs):
     kept = [not any(word in table_name(Path(each.table)) for word in dropped) for each in utterances]
     chosen = [each for each, keep in zip(utterances, kept, strict=True) if keep]
-    settings = model.settings.model_copy(update={"sizes": {}, "confidence": []})
-    variant = EmotionModel(settings, Fusion(settings), model.topics)
-    fit(variant, *labelled_splits(chosen, features.subset(torch.tensor(kept))), epochs, Run(Accelerator(), 0))
-    return variant
+    model = untrained()
+    fit(model, *labelled_splits(chosen, features.subset(torch.tensor(kept))), epochs, Run(Accelerator(), 0))
+    return model
 
 
 def judge(model, samples, left_out):
-    clean = samples.figures(model, left_out, VOICE_ALONE)
+    clean = figures(model, *samples[left_out], VOICE_ALONE)
     row = {
         "Recall": clean["recall"],
         "Of four": clean["four"],
-        "Degraded": samples.figures(model, f"{left_out}-degraded", VOICE_ALONE)["recall"],
+        "Degraded": figures(model, *samples[f"{left_out}-degraded"], VOICE_ALONE)["four"],
         "Calibration error": clean["confidence_error"],
-        "Ordinary speech neutral": samples.figures(model, "ordinary-speech", VOICE_ALONE)["neutral"],
+        "Ordinary speech neutral": figures(model, *samples["ordinary-speech"], VOICE_ALONE)["neutral"],
     }
-    # The face is judged on whichever set of faces the network has not seen.
-    unseen = "ravdess" if left_out == "ravdess" else "fer2013"
-    seen_faces = "face" in model.settings.sizes
-    return row | {"Face": samples.figures(model, unseen, FACE_ALONE)["recall"] if seen_faces else np.nan}
+    # RAVDESS has the only acted faces, so with CREMA-D left out the face is judged in the wild.
+    faces = samples["ravdess" if left_out == "ravdess" else "fer2013"]
+    return row | {
+        "Face": figures(model, *faces, FACE_ALONE)["recall"] if "face" in model.network.sizes else np.nan
+    }
 
 
 def main():
@@ -90,21 +90,19 @@ def main():
     parser.add_argument("--variant", action="append", choices=VARIANTS)
     parser.add_argument("--epochs", type=int, default=3)
     arguments = parser.parse_args()
-    data, out = arguments.data, arguments.out
+    data, out, encoders = arguments.data, arguments.out, untrained()
+    out.mkdir(parents=True, exist_ok=True)
 
-    model = EmotionModel.load(out / "model")
-    tables = [table for name in ("meld", *ACTED, "fer2013") for table in recipe.tables(name, data, out)]
-    ordinary = out / "ordinary-speech.csv"
+    tables = [table for name in (*ACTED, "fer2013") for table in recipe.tables(name, data, out)]
+    ordinary = ordinary_speech(data / "recordings", out)
     utterances = training_utterances(tables, 0) + ordinary_utterances([ordinary])
-    features = model.features(utterances)
-    samples = Samples(model, tables[1:], [arguments.split])
-    samples.samples |= Samples(model, [ordinary], ["test"]).samples
+    features = encoders.features(utterances, ["text"])
+    samples = {table_name(table): sample(encoders, table, [arguments.split]) for table in tables}
+    samples["ordinary-speech"] = sample(encoders, ordinary, ["test"])
     for left_out in ACTED:
         rows = {
             name: judge(
-                refitted(model, utterances, features, (left_out, *VARIANTS[name]), arguments.epochs),
-                samples,
-                left_out,
+                fitted(utterances, features, (left_out, *VARIANTS[name]), arguments.epochs), samples, left_out
             )
             for name in arguments.variant or VARIANTS
         }
