@@ -145,6 +145,34 @@ def test_eval_cross_validates_a_new_label_and_noise_does_not_beat_the_constant(t
     assert "has not learnt this label" in result.stdout and "not clearly better" in result.stdout
 
 
+def test_a_number_for_each_speaker_is_judged_on_other_speakers(text_model, tmp_path):
+    rows = remarks(40, speaker=lambda at, kind: f"s{at // 4}", age=lambda at, kind: 20 + at // 4)
+    (report,) = evaluate_labels([write_table(tmp_path / "ages.csv", rows)], ["age"], text_model)
+    assert report.folds == "speakers and videos"
+
+
+def test_a_row_for_each_coder_keeps_a_line_in_one_fold(text_model, tmp_path):
+    rows = [{"text": row["text"], "x": row["x"]} for row in remarks(30, x=stance)] * 2
+    (report,) = evaluate_labels([write_table(tmp_path / "coders.csv", rows)], ["x"], text_model)
+    assert report.folds == "distinct lines"
+
+
+def test_a_minus_beside_a_plus_is_a_class_and_a_label_is_replaced_or_forgotten(tmp_path):
+    table = write_table(tmp_path / "signs.csv", remarks(30, tone=lambda at, kind: "+" if kind else "-"))
+    for name in ("tone", "Tone"):
+        (report,) = train_labels([table], [name], tmp_path / "model")
+    assert set(report.classes) == {"+", "-"}
+    assert list(load_labels(tmp_path / "model")) == ["Tone"]
+    storage.forget_label(tmp_path / "model", "Tone")
+    assert load_labels(tmp_path / "model") == {}
+
+
+def test_a_fresh_guess_does_not_make_stale_ones_current():
+    line = Line(id="0", text="New words", labels={"old": Label(value="x", confidence=0.6)}, stale=["labels"])
+    line.guess("new", Label(value="y", confidence=0.7))
+    assert (list(line.labels), line.stale) == (["new"], [])
+
+
 def test_our_own_columns_other_headings_and_several_tables(tmp_path, caplog):
     mood = {"emotion": lambda at, kind: "smug" if kind else "bored", "speaker": lambda at, kind: at % 2}
     one = write_table(
@@ -188,6 +216,7 @@ def test_a_label_is_learnt_from_the_voice_and_says_when_lines_lack_one(voice_mod
         (lambda at, kind: at if at < 6 else "NA", "x", "needs 10 rows whose values differ, and has 6"),
         (lambda at, kind: "", "x", "and has none"),
         (lambda at, kind: "high" if at == 7 else at, "x", r"row 7 \(line 9\): x 'high' is not a number"),
+        (lambda at, kind: f"{100 * at:,}", "x", "row 10.*'1,000' may be thousands"),
         (lambda at, kind: "#REF!" if at == 7 else stance(at, kind), "x", "row 7.*a spreadsheet's error"),
     ],
 )

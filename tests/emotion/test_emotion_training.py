@@ -173,3 +173,18 @@ def test_valid_rows_may_come_in_a_table_of_their_own(tmp_path):
         (tmp_path / f"{split}.csv").write_text(f"split,text,emotion\n{split},Hi,sad\n{split},Bye,sad\n")
     rows = training_utterances([tmp_path / "train.csv", tmp_path / "valid.csv"], seed=0)
     assert [each.split for each in rows[2:]] == ["valid", "valid"]
+
+
+def test_a_faint_emotion_is_faint_in_every_split(tmp_path):
+    table = tmp_path / "graded.csv"
+    table.write_text("text,split,happy\nGreat,train,2\nFine,test,0.33\n")
+    (faint,) = table_utterances(table, load_table(table)[1:])
+    assert faint.labels[0] == pytest.approx(0.33)
+
+
+def test_a_plain_model_that_is_trained_further_gains_our_additions(reviews, options, tmp_path):
+    quick = replace(options, epochs=1, text_epochs=0)
+    train([reviews], tmp_path / "plain", quick.plain())
+    further = replace(quick, start=tmp_path / "plain", text_encoder=None, voice_encoder=None)
+    settings = train([reviews], tmp_path / "further", further).settings
+    assert settings.history and not settings.paper

@@ -41,7 +41,6 @@ def script_utterances(script: Script) -> list[Utterance]:
 def table_utterances(path: Path, rows: list[Row], transcribe: bool = True) -> list[Utterance]:
     """A clip table's rows with their labels. They take the same road through a script as in `feel`."""
     by_number = {row.number: row for row in rows}
-    graded = any(intensity > CLEAR for row in rows for intensity in row.emotions.values())
     labelled = []
     for utterance in script_utterances(table_script(path, rows, transcribe=transcribe)):
         row = by_number[int(utterance.line.id)]
@@ -50,7 +49,7 @@ def table_utterances(path: Path, rows: list[Row], transcribe: bool = True) -> li
                 utterance,
                 speaker=utterance.speaker and (path, utterance.speaker),
                 context=(path, utterance.context),
-                labels=row_labels(row, graded),
+                labels=row_labels(row, row.graded),
                 table=str(path),
                 split=row.split,
                 columns={"speaker": row.speaker or "", "video": row.video or ""} | row.extra,

@@ -262,6 +262,8 @@ class Line(Timed):
 
     def guess(self, name: str, label: Label | None) -> None:
         """Take a model's value for a label, or its lack of one, unless a person has marked the line."""
+        if "labels" in self.stale:  # the other guesses are of the old words too
+            self.labels = {key: one for key, one in self.labels.items() if key not in self.guessed}
         if name not in self.marked:
             self.labels = {key: one for key, one in (self.labels | {name: label}).items() if one}
         self.stale = [one for one in self.stale if one != "labels"]

@@ -60,6 +60,10 @@ class Codebook:
         with self._mutex:
             self._store({one: label for one, label in self._stored().items() if one != name})
             self._keep_result(name, None)
+        if (model := self._book.path.parent / MODEL_FOLDER).is_dir():  # or `feel` would bring it back
+            from emanata.emotion.codebook.storage import forget_label
+
+            forget_label(model, name)
         return undo
 
     def train(self, name: str) -> None:

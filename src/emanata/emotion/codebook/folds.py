@@ -14,7 +14,7 @@ from emanata.emotion.features import numbered
 Groupings = dict[str, np.ndarray]
 """Ways to group the rows, the strictest first. Each gives a number per row."""
 
-ROWS = "rows"
+ROWS, DISTINCT = "rows", "distinct lines"
 FOLDS = 5
 LARGEST_SHARE = 0.5
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from emanata import cache
 from emanata.emotion.codebook.definition import LEAST_OF_A_CLASS, Definition, Value, learnable
-from emanata.emotion.codebook.folds import FOLDS, ROWS, Groupings, groupings, make_folds
+from emanata.emotion.codebook.folds import DISTINCT, FOLDS, ROWS, Groupings, groupings, make_folds
 from emanata.emotion.codebook.heads import INNER_FOLDS, Head, fit_head
 from emanata.emotion.codebook.inputs import Blocks, Reader, take
 from emanata.emotion.codebook.report import Report, judge
+from emanata.emotion.features import numbered
 from emanata.emotion.settings import Part
 from emanata.emotion.utterances import Utterance
 from emanata.progress import track
@@ -56,7 +57,7 @@ def learn(
     reader: Reader, label: Definition, values: Values, without: Collection[Part], seed: int
 ) -> TrainedLabel:
     """Fit a label on all its rows. Its figures come from folds that had no part in choosing the penalty."""
-    given_away = _given_away(reader.utterances, values)
+    given_away = [] if label.kind == "number" else _given_away(reader.utterances, values)
     inputs = reader.inputs({*without, *given_away})
     rows, notes = usable_rows(inputs.used, values)
     true = [value for row in rows if (value := values[row]) is not None]
@@ -88,7 +89,7 @@ def learn(
         notes.append(
             f"Classes of under {LEAST_OF_A_CLASS} rows are not learnt, and count as mistakes: {some(rare)}."
         )
-    if ways and folds.by == ROWS:
+    if ways.keys() - {DISTINCT} and folds.by in (DISTINCT, ROWS):
         notes.append(
             "There are too few speakers and videos to hold some out, so new ones may do worse than this."
         )
@@ -114,7 +115,15 @@ def row_groupings(
     """One name is one speaker in every table, which errs on the strict side."""
     speakers = [None if "speaker" in given_away else each.line.speaker for each in utterances]
     videos = [None if "context" in given_away else each.context for each in utterances]
-    return groupings(speakers, videos, is_heard=bool(used[:, 1:].any()))
+    ways = groupings(speakers, videos, is_heard=bool(used[:, 1:].any()))
+    # A table may have a row for each coder of a line.
+    copies = numbered(map(_content, utterances)).numpy()
+    return ways | ({DISTINCT: copies} if copies.max() + 1 < len(copies) else {})
+
+
+def _content(utterance: Utterance) -> Hashable:
+    scene, line = utterance.scene, utterance.line
+    return (scene.source, line.start) if scene.kind == "recording" else line.text.casefold()
 
 
 def fingerprints(utterances: Sequence[Utterance]) -> np.ndarray:

@@ -18,6 +18,7 @@ from emanata.emotion.model import SETTINGS_FILE, WEIGHTS_FILE, EmotionModel
 from emanata.errors import InputError, ModelError
 from emanata.files import atomic
 from emanata.pretrained import shipped
+from emanata.recording.table.columns import column_name
 
 log = logging.getLogger(__name__)
 
@@ -79,23 +80,34 @@ class Destination:
 
     def save(self, labels: list[TrainedLabel]) -> None:
         new = {label.learnt.definition.name: label for label in labels}
-        if others := [name for name in self.kept if name not in new]:
+        columns = set(map(column_name, new))
+        others = {name: one for name, one in self.kept.items() if column_name(name) not in columns}
+        if others:
             log.info("The model keeps its other labels: %s", ", ".join(others))
-        if again := [name for name in self.kept if name in new]:
+        if again := [name for name in self.kept if name not in others]:
             log.info("Learnt afresh, from these rows alone: %s", ", ".join(again))
         for name in (WEIGHTS_FILE, SETTINGS_FILE):
             if not (self.folder / name).exists():
                 with atomic(self.folder / name) as scratch:
                     shutil.copyfile(self.start / name, scratch)
-        labels = list((self.kept | new).values())
-        header = _Header(fitted_on=_digest(self.folder) or "", labels=[label.learnt for label in labels])
-        arrays = {
-            f"{at}/{name}": array
-            for at, label in enumerate(labels)
-            for name, array in (label.head.arrays | {"seen": label.seen}).items()
-        }
-        with atomic(self.folder / LABELS_FILE) as scratch:
-            scratch.write_bytes(save(arrays, {"labels": json.dumps(header.model_dump())}))
+        _save(self.folder, list((others | new).values()))
+
+
+def forget_label(folder: Path, name: str) -> None:
+    labels = load_labels(folder)
+    if labels.pop(name, None):
+        _save(folder, list(labels.values()))
+
+
+def _save(folder: Path, labels: list[TrainedLabel]) -> None:
+    header = _Header(fitted_on=_digest(folder) or "", labels=[label.learnt for label in labels])
+    arrays = {
+        f"{at}/{name}": array
+        for at, label in enumerate(labels)
+        for name, array in (label.head.arrays | {"seen": label.seen}).items()
+    }
+    with atomic(folder / LABELS_FILE) as scratch:
+        scratch.write_bytes(save(arrays, {"labels": json.dumps(header.model_dump())}))
 
 
 def check_retraining(folder: Path, start: Path | None) -> None:

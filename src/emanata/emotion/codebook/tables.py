@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -69,11 +70,16 @@ class Tables:
 
     def values(self, label: LabelColumn, known: Definition | None = None) -> dict[tuple[str, int], Value]:
         """The label's values by table and row number. A `known` label says how they are spelt."""
-        filled = {
-            (path, row.number): (row, cell)
+        written = {
+            (path, row.number): (row, row.written.get(label.heading, ""))
             for path, own in self.rows.items()
             for row in own
-            if not cells.is_unknown(cell := row.written.get(label.heading, ""))
+        }
+        has_plus = any(cell == "+" for _, cell in written.values())  # then a minus is a class too
+        filled = {
+            place: (row, cell)
+            for place, (row, cell) in written.items()
+            if not cells.is_unknown(cell) or (has_plus and cell == "-")
         }
         parse = _parser([cell for _, cell in filled.values()], label, known)
         values = {}
@@ -138,7 +144,7 @@ def _parser(texts: list[str], label: LabelColumn, known: Definition | None) -> C
     numbers = [number for text in texts if (number := _number(text)) is not None]
     is_numeric = len(numbers) >= MOSTLY_NUMBERS * len(texts) and len(set(numbers)) > 2
     if known.kind == "number" if known else is_numeric and not label.as_classes:
-        return cells.number
+        return partial(cells.plain_number, decimal=cells.decimal_among(texts))
     read: Callable[[str], Value] = cells.number if len(numbers) == len(texts) else str
     # Among other classes, "T" or "1" may be a code, and two speakers' ids may differ only in case.
     is_flag = all(truth(read(text)) is not None for text in set(texts)) if not known else known.kind == "flag"

@@ -69,8 +69,8 @@ class Batches:
             vectors["context"] = means.take(words) * (1 - 1 / counts[words].clamp(min=1))[:, None]
             present["context"] = (counts[words] > 1) & shown["text"]
         if self.preceding is not None:
-            for name, rows in zip(HISTORY, self.preceding[words].unbind(1), strict=True):
-                vectors[name], present[name] = columns["text"].take(rows), (rows >= 0) & present["context"]
+            for turn, rows in zip(HISTORY, self.preceding[words].unbind(1), strict=True):
+                vectors[turn], present[turn] = columns["text"].take(rows), (rows >= 0) & present["context"]
         topic = torch.where(
             shown["text"] & ("topic" not in self.without), self.features.topic[words], NO_TOPIC
         )

@@ -92,7 +92,7 @@ def _grown(model: EmotionModel, train: Labelled) -> Fusion:
     network.heads.bias.data = prior(train.labels)
     if old.sizes:
         shapes = {name: weight.shape for name, weight in network.state_dict().items()}
-        kept = {name: weight for name, weight in old.state_dict().items() if shapes[name] == weight.shape}
+        kept = {name: weight for name, weight in old.state_dict().items() if shapes.get(name) == weight.shape}
         network.load_state_dict(kept, strict=False)
     for name in set(sizes) - set(old.sizes):
         network.scalers[name].fit(columns[name].values)  # type: ignore[operator]
@@ -199,7 +199,8 @@ def _fit_confidence(model: EmotionModel, valid: Labelled) -> None:
     recorded = valid.features.has("voice") | valid.features.has("face")
     cases: list[tuple[Labelled, tuple[Part, ...]]] = [(valid, ())]
     if recorded.any():
-        cases += [(valid.subset(recorded), without) for without in (("speaker",), ("speaker", "text"))]
+        clips = valid.subset(recorded)
+        cases += [(clips, ("speaker",)), (clips, ("speaker", "text", "topic", "context"))]
     for data, without in cases:
         predictions = model.predict(data.features, without)
         known, correct = judged(predictions.top, data.labels.numpy())

@@ -75,11 +75,11 @@ def _starting_model(options: TrainOptions, device: torch.device) -> EmotionModel
         if options.text_encoder or options.voice_encoder:
             raise EmanataError("a model that is trained further keeps its encoders")
         model = EmotionModel.load(options.start)
-        if options.paper and not model.settings.paper:
+        if options.paper and not model.settings.paper and model.settings.version > 1:  # 1 does not say
             raise InputError(
                 options.start, "is not a model of the paper's design, so --plain cannot go on from it"
             )
-        model.device = device
+        model.settings.paper, model.device = options.paper, device
         return model
     settings = ModelSettings(paper=options.paper)
     settings.text = _absolute(options.text_encoder or settings.text)

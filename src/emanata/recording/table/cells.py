@@ -4,7 +4,7 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -73,13 +73,24 @@ def decimal_mark(times: Iterable[str], separator: str) -> str | None:
     return marks[0] if len(marks) == 1 else None
 
 
-def seconds(cell: str, *, decimal: str | None) -> float:
-    """A number, or a clock time such as 1:02:03.5."""
+def decimal_among(numbers: Collection[str]) -> str | None:
+    """As `decimal_mark`, for any numbers. Beside whole hundreds alone, neither mark is taken as decimal."""
+    has_hundreds = any(cell.isdecimal() and len(cell) > 2 for cell in numbers)
+    return decimal_mark(numbers, "") or ("neither" if has_hundreds else None)
+
+
+def plain_number(cell: str, *, decimal: str | None) -> float:
+    """A number whose mark cannot be one that parts thousands."""
     if decimal and (grouped := _THOUSANDS.fullmatch(cell)) and grouped[1] != decimal:
         raise ValueError(f"may be thousands or a decimal; write it without the {grouped[1]!r}")
+    return number(cell)
+
+
+def seconds(cell: str, *, decimal: str | None) -> float:
+    """A number, or a clock time such as 1:02:03.5."""
     if clock := _CLOCK.fullmatch(cell):
         return round(int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + number(clock[3]), 6)
-    if (value := number(cell)) < 0:
+    if (value := plain_number(cell, decimal=decimal)) < 0:
         raise ValueError("is negative")
     return value
 

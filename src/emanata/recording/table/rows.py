@@ -45,6 +45,8 @@ class Row:
     """Every cell as it is written, with our columns under our names."""
     line: int | None = field(default=None, compare=False)
     """Where it starts in the file, from 1."""
+    graded: bool = field(default=False, compare=False)
+    """Whether its table gives emotions as intensities, as some row of it does with a number above 1."""
 
 
 def is_clip_table(path: Path) -> bool:
@@ -73,6 +75,9 @@ def load_table(
     readers = [_RowReader(number, source, table.parent, decimal) for number, source in enumerate(sheet)]
     rows = [reader.row(labels) for reader in readers]
     refuse_rows(path, [fault for reader in readers for fault in reader.faults])
+    graded = any(intensity > 1 for row in rows for intensity in row.emotions.values())
+    for row in rows:
+        row.graded = graded
     _warn_of_lost_text(path, sheet)
     _warn_of_empty_rows(path, sheet, rows)
     _warn_of_respelt_speakers(path, rows)
