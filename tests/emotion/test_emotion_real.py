@@ -46,3 +46,20 @@ def test_words_count_over_a_neutral_voice_and_face(data, face_model):
 
 def test_goemotions_loads_whole(data):
     assert len(load_table(data / "emotion" / "goemotions" / "labels.csv")) == 54_263
+
+
+def test_a_sitcoms_dialogue_is_read_better_than_by_always_answering_neutral(data):
+    table = data / "emotion" / "meld" / "labels.csv"
+    rows = held_out(table)[:240]
+    tops = np.array([feeling.top for feeling in scored(table, rows)])
+    true = np.array([row.emotion for row in rows])
+    assert np.mean(tops == true) > np.mean(true == "neutral") + 0.05
+
+
+def test_reading_aloud_is_not_taken_for_an_emotion(data):
+    """Every fourth reader is kept out of the recipe's ordinary speech."""
+    table = data / "recordings" / "librispeech" / "labels.csv"
+    rows = list({row.speaker: row for row in load_table(table)}.values())[:40:4]
+    for row in rows:
+        row.start, row.end, row.text = 0.3, 1.9, "The train leaves from platform two."
+    assert np.mean([feeling.top == "neutral" for feeling in scored(table, rows)]) >= 0.8
