@@ -148,6 +148,11 @@ def test_shipped_model_hears_the_words_over_the_same_voice():
     assert kind.sentiment - bitter.sentiment >= 1.5
 
 
+def test_shipped_model_makes_only_a_weak_guess_at_a_strange_voice_with_no_words(hums):
+    feelings = scored(*clips(hums, 4), without=["text"])
+    assert all(feeling.confidence < 0.5 for feeling in feelings)
+
+
 def test_a_line_in_another_language_is_not_given_to_the_text_model(text_model, reviews, caplog):
     script = table_script(reviews, load_table(reviews, labels=False)[:2])
     english, german = script.lines()

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import optimize, special
 
 PENALTY = 3.0  # worth some tens of rows, so that a tiny `valid` moves little
+STRANGE = 0.45  # about how often a voice alone is understood in a corpus that training lacked
 
 
 def evidence(logits: np.ndarray, used: np.ndarray) -> np.ndarray:
@@ -13,9 +14,10 @@ def evidence(logits: np.ndarray, used: np.ndarray) -> np.ndarray:
     return np.hstack([odds, np.ones_like(odds), top, used, odds * used])
 
 
-def confidence(evidence: np.ndarray, weights: list[float]) -> np.ndarray:
-    """With weights of zero, this is the network's own probability."""
-    return special.expit(evidence[:, 0] + evidence @ weights)
+def confidence(evidence: np.ndarray, weights: list[float], strangeness: np.ndarray | float = 0) -> np.ndarray:
+    """With weights of zero, this is the network's own probability. A strange voice lowers it."""
+    fitted = special.expit(evidence[:, 0] + evidence @ weights)
+    return fitted - strangeness * np.maximum(fitted - STRANGE, 0)
 
 
 def fit_confidence(evidence: np.ndarray, right: np.ndarray, start: list[float]) -> list[float]:

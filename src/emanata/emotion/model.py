@@ -129,17 +129,16 @@ class EmotionModel:
         batches = Batches(
             network, scaled(features, network), features.groups, {*without, *self.settings.without}
         )
-        scores, terms, used, embeddings = [], [], [], []
+        scores, terms, used, embeddings, strangeness = [], [], [], [], []
         for rows in torch.arange(len(features)).split(ROWS_AT_ONCE):
             inputs = batches.inputs(rows, rows)
             outputs = network(inputs)
             scores.append(outputs.scores.cpu())
             embeddings.append(outputs.embeddings.cpu())
+            strangeness.append(outputs.strangeness.cpu())
             terms.append(outputs.terms[:, : len(MODALITIES)].cpu())
             used.append(torch.stack([inputs.present[name] for name in MODALITIES], dim=1).cpu())
-        return _predictions(
-            torch.cat(scores), torch.cat(terms), torch.cat(used), torch.cat(embeddings), self.settings
-        )
+        return _predictions(self.settings, *map(torch.cat, (scores, terms, used, embeddings, strangeness)))
 
     def topic_words(self, texts: Sequence[str]) -> list[list[str]]:
         """The top words of each text's topic, or none where no topic fits it."""
@@ -152,7 +151,12 @@ class EmotionModel:
 
 
 def _predictions(
-    scores: Tensor, terms: Tensor, used: Tensor, embeddings: Tensor, settings: ModelSettings
+    settings: ModelSettings,
+    scores: Tensor,
+    terms: Tensor,
+    used: Tensor,
+    embeddings: Tensor,
+    strangeness: Tensor,
 ) -> Predictions:
     def results(scores: Tensor) -> Tensor:
         return torch.cat(
@@ -173,7 +177,7 @@ def _predictions(
         shares.numpy(),
         logits.argmax(axis=1),
         clues,
-        confidence(clues, settings.confidence) if settings.confidence else None,
+        confidence(clues, settings.confidence, strangeness.numpy()) if settings.confidence else None,
         embeddings.numpy(),
     )
 

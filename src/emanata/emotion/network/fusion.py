@@ -10,17 +10,20 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from emanata.emotion.network.familiarity import Familiarity
+from emanata.emotion.network.familiarity import LEAST_WEIGHT, Familiarity
 from emanata.emotion.network.layers import WIDTH, Calibration, Content, Projection, Scaler
 from emanata.emotion.network.speaker import Gate, Sense
-from emanata.emotion.settings import OUTPUTS, SENTIMENT, ModelSettings
+from emanata.emotion.settings import LABELS, OUTPUTS, SENTIMENT, ModelSettings
 
 SOURCES = ("text", "voice", "face", "content", "context")
 SENSES = {"voice": ("voice", "levels"), "face": ("face",)}  # what is compared with the speaker's mean
 HISTORY = ("last turn", "own last turn")
 STYLES = ("face_style", "voice_style")
 NOISE = {"text": 0.7, "voice": 0.8, "face": 0.7}
-UNDECIDED = [-math.log(SENTIMENT - 1)] * SENTIMENT + [0.0]  # the scores at which all seven are equally likely
+# The scores of a voice that tells nothing. Actors show these three far more often than life does, and an
+# unfamiliar sound is easily taken for them.
+RARE, RARITY = ("surprise", "disgust", "fear"), 2.0
+UNDECIDED = [-math.log(SENTIMENT - 1) - RARITY * (label in RARE) for label in LABELS] + [0.0]
 
 
 @dataclass
@@ -45,6 +48,8 @@ class Outputs:
     """(rows, sources, outputs)"""
     scores: Tensor
     """(rows, outputs): logits, then sentiment."""
+    strangeness: Tensor
+    """From 0 to 1, how far a row rests on an unfamiliar voice with no words."""
 
 
 class Fusion(nn.Module):
@@ -84,16 +89,18 @@ class Fusion(nn.Module):
         terms, bias = self.calibration(
             terms, self.heads.bias, inputs.present["voice"], inputs.present["face"]
         )
+        strangeness = terms.new_zeros(len(terms))
         if self.familiarity and "voice" in inputs.vectors and not self.training:
-            terms, bias = self._doubted(
-                terms, bias, self.familiarity(inputs.vectors["voice"]), inputs.present
-            )
-        return Outputs(embeddings, terms, terms.sum(dim=1) + bias)
+            familiarity = self.familiarity(inputs.vectors["voice"])
+            terms, bias = self._doubted(terms, bias, familiarity, inputs.present)
+            alone = inputs.present["voice"] & ~inputs.present["text"]
+            strangeness = alone * (1 - ((familiarity - LEAST_WEIGHT) / (1 - LEAST_WEIGHT)) ** 2)
+        return Outputs(embeddings, terms, terms.sum(dim=1) + bias, strangeness)
 
     def _doubted(
         self, terms: Tensor, bias: Tensor, familiarity: Tensor, present: dict[str, Tensor]
     ) -> tuple[Tensor, Tensor]:
-        """An unfamiliar voice gives way to the words. Without words, the answer stays but is less sure."""
+        """An unfamiliar voice gives way to the words. Without words, it gives way to `UNDECIDED`."""
         weight = torch.where(present["voice"], familiarity, 1)[:, None]
         wordless = (~present["text"] & self.tempered)[:, None]
         doubted = torch.tensor([source in self.doubted for source in SOURCES], device=terms.device)
