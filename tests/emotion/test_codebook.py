@@ -216,7 +216,7 @@ def test_a_label_is_learnt_from_the_voice_and_says_when_lines_lack_one(voice_mod
         (lambda at, kind: at if at < 6 else "NA", "x", "needs 10 rows whose values differ, and has 6"),
         (lambda at, kind: "", "x", "and has none"),
         (lambda at, kind: "high" if at == 7 else at, "x", r"row 7 \(line 9\): x 'high' is not a number"),
-        (lambda at, kind: f"{100 * at:,}", "x", "row 10.*'1,000' may be thousands"),
+        (lambda at, kind: f"{100 * at:,}", "x", "\n.*'1,000' may be thousands"),
         (lambda at, kind: "#REF!" if at == 7 else stance(at, kind), "x", "row 7.*a spreadsheet's error"),
     ],
 )

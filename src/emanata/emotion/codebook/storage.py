@@ -90,7 +90,8 @@ class Destination:
             if not (self.folder / name).exists():
                 with atomic(self.folder / name) as scratch:
                     shutil.copyfile(self.start / name, scratch)
-        _save(self.folder, list((others | new).values()))
+        kept = {name: one for name, one in self.kept.items() if name in others or name in new}
+        _save(self.folder, list((kept | new).values()))
 
 
 def forget_label(folder: Path, name: str) -> None:
