@@ -105,6 +105,9 @@ class Fusion(nn.Module):
         wordless = (~present["text"] & self.tempered)[:, None]
         doubted = torch.tensor([source in self.doubted for source in SOURCES], device=terms.device)
         terms = terms * torch.where(doubted | wordless, weight, 1)[..., None]
+        if self.tempered:  # a lecturer's raised eyebrows are no surprise, so the rare emotions yield twice
+            rare = torch.tensor([label in RARE for label in (*LABELS, "sentiment")], device=terms.device)
+            terms = terms * torch.where((doubted & ~wordless)[..., None] & rare, weight[..., None], 1)
         return terms, torch.where(wordless, torch.lerp(bias.new_tensor(UNDECIDED), bias, weight), bias)
 
     def fitted_on_valid(self) -> list[nn.Parameter]:
