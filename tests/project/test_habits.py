@@ -310,7 +310,7 @@ def test_a_rename_holds_for_later_pages_and_one_line_set_right_is_no_rename(page
 
 
 def test_a_written_line_remembers_the_one_that_it_replaced(pages, monkeypatch):
-    monkeypatch.setattr("emanata.api.writing._drafter", lambda model: None)
+    monkeypatch.setattr("emanata.writer.load_writer", lambda model: None)
     written = Line(id="", speaker="Ada", text="Written", generated=True)
     monkeypatch.setattr("emanata.writer.write_lines", lambda *_, **__: [written])
     emanata.read(pages, OUT)

@@ -64,12 +64,15 @@ def test_a_label_is_defined_marked_and_trained_from_the_keyboard(page, studio, b
     assert [line.labels[MARKUP].value for line in studio.script().lines()][:24] == wanted[:24]
     assert sum(MARKUP in line.guessed for line in studio.script().lines()) == 24
 
-    press(page, "n")
     current = page.locator("#marking [aria-current]")
+    expect(current.locator("..")).to_have_attribute("data-line", "24")
+    press(page, "n")
+    expect(current.locator("..")).not_to_have_attribute("data-line", "24")  # it may be on offer too
     expect(current).to_contain_text("worth marking")
     expect(current.locator(".tag")).to_contain_text("% sure")
     offered = current.locator("..").get_attribute("data-line")
     press(page, "2")
+    expect(current.locator("..")).not_to_have_attribute("data-line", offered)
     expect(page.locator("#standing")).to_contain_text("The marks have changed")
     assert_accessible(page)
     assert_markup_is_text(page)
