@@ -49,7 +49,7 @@ def table_utterances(path: Path, rows: list[Row], transcribe: bool = True) -> li
                 utterance,
                 speaker=utterance.speaker and (path, utterance.speaker),
                 context=(path, utterance.context),
-                labels=row_labels(row, row.graded),
+                labels=row_labels(row),
                 table=str(path),
                 split=row.split,
                 columns={"speaker": row.speaker or "", "video": row.video or ""} | row.extra,
@@ -63,13 +63,13 @@ def table_name(path: Path) -> str:
     return path.resolve().parent.name if path.stem == "labels" else path.stem
 
 
-def row_labels(row: Row, graded: bool = False) -> np.ndarray:
-    """A `graded` table gives intensities, as MOSEI does. Its rows with only faint emotions are neutral."""
+def row_labels(row: Row) -> np.ndarray:
+    """A graded table gives intensities, as MOSEI does. Its rows with only faint emotions are neutral."""
     labels = np.full(OUTPUTS, np.nan)
     if row.emotion:
         labels[:NEUTRAL] = [label == row.emotion for label in LABELS[:NEUTRAL]]
     for emotion, intensity in row.emotions.items():
-        present, absent = (intensity, NO_TRACE) if graded else (CLEAR, 0)
+        present, absent = (intensity, NO_TRACE) if row.graded else (CLEAR, 0)
         labels[EMOTIONS.index(emotion)] = present if intensity > 0 else absent
     if (labels[:NEUTRAL] >= CLEAR).any():
         labels[NEUTRAL] = 0

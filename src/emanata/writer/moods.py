@@ -1,7 +1,4 @@
-"""Steering a decoder towards a feeling: a stage direction, and first words for some of its drafts.
-
-A direction alone mostly gives lines that are only said with feeling, which a balloon cannot show.
-"""
+"""Steering a decoder towards a feeling: a stage direction for each."""
 
 from dataclasses import dataclass
 
@@ -10,7 +7,7 @@ from dataclasses import dataclass
 class Mood:
     direction: str
     openings: tuple[str, ...] = ()
-    """Each leaves the decoder to say what, in this scene, the feeling is about."""
+    """No writer uses these stock first words. They are what the released `Prompt.openings` returns."""
 
 
 MOODS = {
