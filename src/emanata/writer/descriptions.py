@@ -22,7 +22,7 @@ from emanata.script.names import is_unnamed
 from emanata.script.text import printable
 from emanata.writer.context import told, with_descriptions
 from emanata.writer.endpoint import Endpoint
-from emanata.writer.pictures import blanked_panel
+from emanata.writer.pictures import blanked_panels
 from emanata.writer.turn import Turn
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def with_drafts(turn: Turn) -> tuple[Turn, dict[int, str]]:
 def describe(scene: Scene, panel: int, describer: str = DESCRIBER) -> str:
     """Empty where there is no picture, or its lettering cannot be hidden. A failure costs only this."""
     try:
-        picture = blanked_panel(scene, panel)
+        (picture,) = blanked_panels(scene, [panel])
         if picture is None:
             return ""
         picture = picture.resize((SIDE, SIDE), Image.Resampling.LANCZOS)

@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field, ValidationError
 from emanata.errors import InputError, ModelError
 from emanata.script.text import printable
 from emanata.writer.decoder import TEMPERATURE, Sample
-from emanata.writer.pictures import blanked_panel
+from emanata.writer.pictures import blanked_panels
 from emanata.writer.speech import spoken, starts_with_a_line, without_reasoning
 from emanata.writer.turn import Turn, one_row
 
@@ -242,7 +242,7 @@ def _with_images(turn: Turn) -> Turn:
         return turn
     own, cause = turn.panel or 0, "there is none, or its lettering cannot be hidden"
     try:
-        found = [blanked_panel(turn.place.scene, panel) for panel in range(own + 1)[-SENT_PANELS:]]
+        found = blanked_panels(turn.place.scene, range(own + 1)[-SENT_PANELS:])
     except InputError as error:
         found, cause = [], str(error)
     if not (images := tuple(filter(None, found))):

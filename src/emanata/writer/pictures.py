@@ -51,25 +51,34 @@ def masked_panels(views: Sequence[View], rng: np.random.Generator | None = None)
     ]
 
 
-def blanked_panel(scene: Scene, panel: int) -> Image.Image | None:
-    """The panel with all its lettering blanked. A model would describe noise, and read a faint trace."""
+def blanked_panels(scene: Scene, panels: Sequence[int]) -> list[Image.Image | None]:
+    """The panels with all their lettering blanked. A model would describe noise, and read a faint trace."""
     from emanata.comic.pages import load_page
 
-    if view := views_of(scene)[panel]:
-        picture = Image.fromarray(load_page(view.source, view.page, view.size))
-        for region in view.regions:
-            ImageDraw.Draw(picture).polygon(region, fill="white")
-        picture = picture.crop(tuple(np.clip(view.box, 0, picture.size * 2))) if view.box else picture
-    elif scene.kind == "recording" and scene.panels and scene.source.is_file():
-        from emanata.recording.media import frames_at, probe
+    views, page_of = views_of(scene), functools.cache(load_page)
+    pictures = (
+        _blanked(page_of(view.source, view.page, view.size), view)
+        if (view := views[panel])
+        else _key_frame(scene, panel)
+        for panel in panels
+    )
+    return [picture if picture and min(picture.size) else None for picture in pictures]
 
-        media, shot = probe(scene.source), scene.panels[panel]
-        if media.size is None:
-            return None
-        picture = Image.fromarray(next(frames_at(media, [shot.time or shot.start or 0.0])))
-    else:
+
+def _blanked(page: np.ndarray, view: View) -> Image.Image:
+    picture = Image.fromarray(page).copy()
+    for region in view.regions:
+        ImageDraw.Draw(picture).polygon(region, fill="white")
+    return picture.crop(tuple(np.clip(view.box, 0, picture.size * 2))) if view.box else picture
+
+
+def _key_frame(scene: Scene, panel: int) -> Image.Image | None:
+    if not (scene.kind == "recording" and scene.panels and scene.source.is_file()):
         return None
-    return picture if min(picture.size) else None
+    from emanata.recording.media import frames_at, probe
+
+    media, shot = probe(scene.source), scene.panels[panel]
+    return Image.fromarray(next(frames_at(media, [shot.time or shot.start or 0.0]))) if media.size else None
 
 
 def _masked(page: np.ndarray, view: View, rng: np.random.Generator) -> np.ndarray:

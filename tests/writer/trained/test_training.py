@@ -8,7 +8,7 @@ import torch
 from click.testing import CliRunner
 from safetensors.torch import load_file
 
-from emanata import Script, write
+from emanata import Script, checkpoint, write
 from emanata.cli import main
 from emanata.corpus import build_corpus, save_corpus
 from emanata.errors import InputError
@@ -62,7 +62,7 @@ def test_the_best_epoch_is_the_one_kept(tmp_path, shapes, settings):
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, shapes, settings, tiny, monkeypatch):
     options = settings.changed({"decoder": tiny["gpt2"], "epochs": 2, "batch_size": 4})  # GPT-2 has dropout
     train([shapes["few"]], tmp_path / "whole", options, cpu=True)
-    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(trainer, "SAVING_SHARE", 1)
     steps, step = [], trainer.Loop._step
 

@@ -3,13 +3,10 @@
 Several processes each take a share of every step, for the same result as one.
 """
 
-import io
 import logging
 import math
 import os
 import random
-import shutil
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,8 +18,8 @@ from torch import Tensor
 from transformers import get_linear_schedule_with_warmup
 
 from emanata import cache
+from emanata.checkpoint import Checkpoints
 from emanata.errors import EmanataError, InputError
-from emanata.files import atomic
 from emanata.progress import track
 from emanata.script import Cast
 from emanata.writer.material import LOOSE, answers, load_material, warn_of_gaps
@@ -35,8 +32,6 @@ log = logging.getLogger(__name__)
 VALID_SHARE = 0.1
 UNFINISHED = "unfinished-writer"
 NAMELESS_SHARE = 0.5
-SECONDS_BETWEEN_SAVES = 60
-SAVING_SHARE = 0.05  # of the time: a fully tuned model's checkpoint is gigabytes
 
 
 def train(
@@ -74,12 +69,13 @@ def train(
     if settings.pictures and not settings.tune_encoder:
         _centre_panels(writer, turns, accelerator)
 
-    checkpoint = out / UNFINISHED / f"{cache.key(card.model_dump(), [turn.scene for turn in held_out])}.pt"
+    run = cache.key(card.model_dump(), [turn.scene for turn in held_out])
+    checkpoints = Checkpoints(out / UNFINISHED, run)
     targets = turns if settings.opening_lines else answers(turns)
-    card.valid_losses = Loop(writer, targets, accelerator, checkpoint).run(held_out)
+    card.valid_losses = Loop(writer, targets, accelerator, checkpoints).run(held_out)
     if accelerator.is_main_process:
         writer.save(out)
-        shutil.rmtree(checkpoint.parent, ignore_errors=True)
+        checkpoints.clear()
     accelerator.wait_for_everyone()
     return writer
 
@@ -150,9 +146,9 @@ class Progress:
 
 class Loop:
     def __init__(
-        self, writer: TrainedWriter, turns: Sequence[Turn], accelerator: Accelerator, checkpoint: Path
+        self, writer: TrainedWriter, turns: Sequence[Turn], accelerator: Accelerator, checkpoints: Checkpoints
     ) -> None:
-        self.writer, self.turns, self.accelerator, self.checkpoint = writer, turns, accelerator, checkpoint
+        self.writer, self.turns, self.accelerator, self.checkpoints = writer, turns, accelerator, checkpoints
         self.settings = settings = writer.settings
         self.steps_per_epoch = len(epoch_steps(turns, settings, 0))
         self.steps = settings.epochs * self.steps_per_epoch
@@ -161,7 +157,6 @@ class Loop:
         self.optimizer = torch.optim.AdamW(self.weights, settings.learning_rate, weight_decay=0, fused=True)
         self.schedule = get_linear_schedule_with_warmup(self.optimizer, settings.warmup_steps, self.steps)
         self.progress = Progress()
-        self.save_at = time.monotonic() + SECONDS_BETWEEN_SAVES
 
     def run(self, valid: Sequence[Turn]) -> list[float]:
         """Train, leave the writer with its best epoch's weights, and return each epoch's loss on `valid`."""
@@ -174,7 +169,7 @@ class Loop:
                 for turns in steps[progress.step - epoch * self.steps_per_epoch :]:
                     bar.set_postfix(loss=f"{self._step(turns):.2f}", refresh=False)
                     bar.update()
-                    if time.monotonic() >= self.save_at:
+                    if self.checkpoints.due:
                         self._save()
                 self.network.eval()
                 self._validate(valid)
@@ -214,7 +209,6 @@ class Loop:
             self._save()
 
     def _save(self) -> None:
-        started = time.monotonic()
         if self.accelerator.is_main_process:
             state = {
                 "progress": vars(self.progress),
@@ -222,15 +216,11 @@ class Loop:
                 "optimizer": self.optimizer.state_dict(),
                 "schedule": self.schedule.state_dict(),
             }
-            torch.save(state, buffer := io.BytesIO())  # torch's own writer would hide a full disk's error
-            with atomic(self.checkpoint) as scratch:
-                scratch.write_bytes(buffer.getbuffer())
-        self.save_at = started + max(SECONDS_BETWEEN_SAVES, (time.monotonic() - started) / SAVING_SHARE)
+            self.checkpoints.save(state)
 
     def _resume(self) -> None:
-        if not self.checkpoint.is_file():
+        if not (state := self.checkpoints.load()):
             return
-        state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
         self.progress = Progress(**state["progress"])
         self.writer.network.load_state_dict(state["weights"], strict=False)
         self.optimizer.load_state_dict(state["optimizer"])
