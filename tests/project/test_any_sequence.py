@@ -216,7 +216,9 @@ class Habits(RuleBasedStateMachine):
 
 
 def test_no_sequence_of_habits_loses_or_misplaces_a_value(reads, monkeypatch):
-    monkeypatch.setattr("emanata.project.folder.write_report", lambda *_: None)  # most of the time, otherwise
+    monkeypatch.setattr(
+        "emanata.project.folder.write_report", lambda *_, **__: None
+    )  # most of the time, otherwise
     examples = int(os.environ.get("EMANATA_SEQUENCES", 30))
     limits = settings(max_examples=examples, stateful_step_count=20, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(Habits, settings=limits)

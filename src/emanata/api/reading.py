@@ -137,13 +137,27 @@ class Run:
     sources: int
     errors: list[InputError] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
+    is_as_started: bool = False
+    """Whether nothing was read or merged, so that `script` began as just what the folder held."""
 
-    def save(self, action: str) -> bool:
-        """True if somebody else has saved meanwhile, so that `script` now holds their work too."""
+    @classmethod
+    def of_folder(cls, folder: Path) -> "Run":
+        """An output folder's script as it stands."""
+        project = Project(folder)
+        project.check()
+        script = (started := project.read()).script()
+        return cls(script, project, started, Outcome(script), False, 1, is_as_started=True)
+
+    def save(self, action: str, changed: Scene | None = None) -> bool:
+        """True if somebody else has saved meanwhile, so that `script` now holds their work too.
+
+        `changed` is the one scene that the caller has changed, if there is only one.
+        """
         if not (self.project and self.started):
             return False
         made = self.script
-        self.script = self.project.save(made, self.started, action, self.force)
+        only = self.started.ids.index(changed.id) if changed and self.is_as_started else None
+        self.script = self.project.save(made, self.started, action, self.force, only)
         self.started = Edition.of(self.script, self.project.path) if self.script is not made else None
         return self.script is not made
 

@@ -11,7 +11,7 @@ from emanata.api.describing import save_drafts
 from emanata.api.reading import Run, Sources, gather, source_paths
 from emanata.comic.pages import keeping_open
 from emanata.errors import EmanataError, InputError, SourceErrors
-from emanata.options import PathLike, ReadOptions
+from emanata.options import PathLike, ReadOptions, check
 from emanata.project import Project
 from emanata.project.marks import settle
 from emanata.script import Feeling, Line, Scene, Script
@@ -66,14 +66,7 @@ def write(
     if endpoint is not None:
         server = Endpoint(endpoint, os.fspath(model), endpoint_timeout, reasoning_effort, send_pictures)
     folder = None if into is None else _folder(Path(into))
-    with keeping_open():
-        run = gather(_as_written(source), folder, options, add=True)
-    if run.errors:
-        raise SourceErrors(run.errors)
-    if run.started and run.started.ids and {one.id for one in run.outcome.named}.isdisjoint(run.started.ids):
-        raise InputError(
-            run.started.path, "holds other scenes; give it as the source, or choose another folder"
-        )
+    run = _gathered(source, folder, options)
     script = run.script
     scene = scene or (run.outcome.named[-1].id if run.outcome.named else None)
     try:
@@ -114,6 +107,22 @@ def text_feelings(texts: Sequence[str]) -> list[Feeling | None]:
     return [line.feeling for line in lines]
 
 
+def _gathered(source: Sources, folder: Path | None, options: ReadOptions) -> Run:
+    check(options)
+    home = _output_folder(source)
+    if folder and home and home.resolve() == folder.resolve() and not any(options.values()):
+        return Run.of_folder(folder)  # merging a long script with itself would take minutes
+    with keeping_open():
+        run = gather(_as_written(source), folder, options, add=True)
+    if run.errors:
+        raise SourceErrors(run.errors)
+    if run.started and run.started.ids and {one.id for one in run.outcome.named}.isdisjoint(run.started.ids):
+        raise InputError(
+            run.started.path, "holds other scenes; give it as the source, or choose another folder"
+        )
+    return run
+
+
 def _check_choice(count: int, into: PathLike | None, pick: int, replace: bool) -> None:
     check_count(count)
     if into is None and (replace or pick != 1):
@@ -148,4 +157,4 @@ def _save(line: Line, place: Place, run: Run, replace: bool) -> None:
     before = place.scene.model_copy(deep=True)
     place.put(line, replace)
     settle(place.scene, before)
-    run.save("write")
+    run.save("write", place.scene)

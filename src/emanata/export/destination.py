@@ -1,8 +1,10 @@
 """Where an export's files go, and which files it must not replace."""
 
+import functools
 import os
+import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -22,7 +24,7 @@ class OverwriteGuard:
         used = [*others, *(picture for one in script.cast.values() for picture in one.pictures)]
         for scene in script.scenes:
             used += [scene.source, scene.masked, *(panel.image for panel in scene.panels)]
-        self._used = {_identity(path) for path in set(used) if path and path.is_file()}
+        self._used = used
         self._ledger = cache.Ledger(cache.root() / "exports")
         self._force = force
 
@@ -41,10 +43,14 @@ class OverwriteGuard:
             for path in paths:
                 self._ledger.add(path)
 
+    @functools.cached_property
+    def _used_files(self) -> set[tuple[int, int]]:
+        return {_identity(path) for path in set(self._used) if path and path.is_file()}
+
     def _objection(self, path: Path) -> str | None:
         if not path.is_file():
             return "is not an ordinary file; choose another path"
-        if _identity(path) in self._used:
+        if _identity(path) in self._used_files:
             return "the script draws on this file, so it is never replaced; choose another path"
         with path.open("rb") as file:
             if b'"emanata.script"' in file.read(4096) or is_report(path):
@@ -89,8 +95,19 @@ def file_names(names: Iterable[str]) -> list[str]:
 
 def relative(path: Path, out: Path) -> str:
     """How the file `out` refers to `path`, so that the two can move together."""
-    path, folder = path.parent.resolve() / path.name, out.parent.resolve()
-    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+    return linker(out)(path)
+
+
+def linker(out: Path) -> Callable[[Path], str]:
+    """`relative` for many paths, which looks each folder up only once."""
+    home = out.parent.resolve()
+
+    @functools.cache
+    def way_to(folder: Path) -> str:
+        folder = folder.resolve()
+        return Path(os.path.relpath(folder, home) if folder.drive == home.drive else folder).as_posix()
+
+    return lambda path: posixpath.normpath(posixpath.join(way_to(path.parent), path.name))
 
 
 def _identity(path: Path) -> tuple[int, int]:

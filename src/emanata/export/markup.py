@@ -1,6 +1,7 @@
 """Building XML and CSV so that a person's text stays text."""
 
 import csv
+import functools
 import io
 from collections.abc import Iterable, Sequence
 from xml.etree import ElementTree
@@ -25,14 +26,15 @@ def xml_text(root: Element) -> str:
 def csv_text(columns: Sequence[str], rows: Iterable[dict[str, object]]) -> str:
     """Rows as CSV in which no cell is a formula, with a byte order mark so that Excel reads UTF-8."""
     buffer = io.StringIO()
-    writer = csv.DictWriter(buffer, columns)
-    writer.writerow({name: _inert(name) for name in columns})
-    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in rows)
+    writer = csv.writer(buffer)
+    writer.writerow(map(_inert, columns))
+    for row in rows:
+        cells = map(row.get, columns)
+        writer.writerow([_inert(cell) if isinstance(cell, (str, bool)) else cell for cell in cells])
     return "\ufeff" + buffer.getvalue()
 
 
-def _inert(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
-    text = plain(cell)
+@functools.lru_cache(maxsize=2**10)  # most cells repeat the row above
+def _inert(cell: str | bool) -> str:
+    text = plain(cell) if isinstance(cell, str) else str(cell).lower()
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text

@@ -18,14 +18,16 @@ _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*")
 
 def plain(text: str) -> str:
     """Text on one row, with only the characters that XML and UTF-8 can hold."""
-    return _NOT_CHARACTERS.sub("\ufffd", printable(text))
+    return printable(text if text.isascii() else _NOT_CHARACTERS.sub("\ufffd", text))
 
 
-def title(script: Script) -> str:
+def title(script: Script, is_titled: bool = False) -> str:
     """A script's title: its own, its one book's or series', or else those of its first books."""
     if script.title:
         return script.title
-    books = list(dict.fromkeys(scene.title or "" for scene in titled(script).scenes))
+    books = list(
+        dict.fromkeys(scene.title or "" for scene in (script if is_titled else titled(script)).scenes)
+    )
     series = {scene.series or "" for scene in script.scenes}
     if len(books) > 1 and len(series) == 1 and all(series):
         return series.pop()

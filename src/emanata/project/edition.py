@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +17,7 @@ from emanata.script import Scene, Script, storage
 
 FIRST_VERSION = "1"
 """Stands for the revision of a script of version 1, which states none."""
+_PLAIN_ID = re.compile(r'\{\s*"id": "([^"\\]*)"')
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,11 @@ class Edition:
     @classmethod
     def load(cls, file: Path, path: Path | None = None) -> "Edition":
         """The script in `file`, which may be a copy of the one at `path`."""
+        if written := storage.split_as_written(file):
+            with suppress(InputError, ValueError, RecursionError):
+                edition = cls.from_parts(path or file, written[1], written[0])
+                if edition.parts[0] == written[1][0] and edition.revision == written[0]:
+                    return edition
         fields, texts = storage.split(file)
         if fields.get("version") == 1:
             fields["revision"] = FIRST_VERSION
@@ -73,13 +81,16 @@ class Edition:
 
     @cached_property
     def ids(self) -> list[str]:
-        return self.known_ids or [str(json.loads(text)["id"]) for text in self.texts]
+        return self.known_ids or [
+            found[1] if (found := _PLAIN_ID.match(text)) else self.scene(index).id
+            for index, text in enumerate(self.texts)
+        ]
 
     def scene(self, index: int) -> Scene:
         return storage.parse(Scene, self.texts[index], self.path, index)
 
     def scenes(self) -> Iterator[Scene]:
-        return map(self.scene, range(len(self.texts)))
+        return storage.parse_all(Scene, self.texts, self.path)
 
     def scenes_with(self, field: str) -> Iterator[Scene]:
         """Passes over, without parsing them, the scenes in which a field does not occur."""
@@ -94,7 +105,8 @@ class Edition:
         return Edition(self.path, head or self.head, texts, self.ids)
 
     def script(self) -> Script:
-        return self.head.model_copy(deep=True).model_copy(update={"scenes": list(self.scenes())})
+        with storage.uncollected():
+            return self.head.model_copy(deep=True).model_copy(update={"scenes": list(self.scenes())})
 
     def save(self, file: Path) -> None:
         storage.write(file, self.parts[0], self.texts, self.revision)

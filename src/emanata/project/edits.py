@@ -15,8 +15,8 @@ ORDER = "order"
 
 def mark_edition(saved: Edition, start: Edition | None, new_is_theirs: bool) -> Edition:
     """`saved` with its edits since `start` marked. Scenes that `start` lacks may be a person's work."""
-    start = start or Edition(saved.path)
-    written, kept = set(start.texts), set(saved.texts)
+    start, kept = start or Edition(saved.path), set(saved.texts)
+    written = set(start.texts) if start.texts or new_is_theirs else kept  # else no scene can get a mark
     changed = {index: saved.scene(index) for index, text in enumerate(saved.texts) if text not in written}
     for name, times in Counter(saved.ids).items():
         if times > 1:

@@ -155,15 +155,24 @@ class Project:
             script.corrected = [mark for mark in script.corrected if mark == ORDER or mark in edited]
         return Merge(held, script, base, add, failed=failed, later=set(ids) if base else edited).result()
 
-    def save(self, script: Script, started: Edition, action: str, force: bool = False) -> Script:
-        """Save a script that was made from `started`, and its report. What was saved meanwhile stays."""
+    def save(
+        self, script: Script, started: Edition, action: str, force: bool = False, only: int | None = None
+    ) -> Script:
+        """Save a script that was made from `started`, and its report. What was saved meanwhile stays.
+
+        `only` is the index of a scene, if nothing else differs from `started`.
+        """
         with self._locked():
             if (now := self.read()).revision != started.revision:
-                script = _said(Merge(now, script, started, only_changes=True))
+                script, only = _said(Merge(now, script, started, only_changes=True)), None
             self._adopt_pictures()
-            pictures.Pictures(self.folder).publish(script.scenes)
-            script.revision = self._commit(Edition.of(script, self.path), action).revision
-            write_report(script, self.folder, force)
+            if only is None:
+                pictures.Pictures(self.folder).publish(script.scenes)
+                edition = Edition.of(script, self.path)
+            else:
+                edition = started.with_scenes({only: script.scenes[only]})
+            script.revision = self._commit(edition, action).revision
+            write_report(script, self.folder, force, edition.texts)
         return script
 
     def change(self, changes: Sequence[Change], action: str = "an edit in the studio") -> list[Change]:
@@ -195,8 +204,9 @@ class Project:
             for scene in script.scenes:
                 published.restore(scene)
             published.publish(script.scenes)
-            script.revision = self._commit(Edition.of(script, self.path), step).revision
-            write_report(script, self.folder)
+            edition = self._commit(Edition.of(script, self.path), step)
+            script.revision = edition.revision
+            write_report(script, self.folder, texts=edition.texts)
         return action, script
 
     @contextmanager

@@ -5,7 +5,7 @@ misspelling in a hand-edited file is reported and not dropped.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
@@ -45,6 +45,11 @@ def _ordered(box: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
     return box
 
 
+def _empty(kind: type) -> Any:
+    """An empty default. Pydantic deep-copies a literal one, which is a third of the time of loading."""
+    return Field(default_factory=kind, json_schema_extra={"default": kind()})
+
+
 Box = Annotated[tuple[int, int, int, int], AfterValidator(_ordered)]
 Polygon = Annotated[list[tuple[int, int]], Field(min_length=3)]
 Seconds = Annotated[float, Field(ge=0)]
@@ -81,7 +86,7 @@ class Feeling(Record):
     used: list[Modality]
     contributions: dict[Modality, Share] | None = None
     """The share of the result that each used input accounts for."""
-    topic: list[str] = []
+    topic: list[str] = _empty(list)
     """The top words of the line's topic, if one fits it."""
 
     @model_validator(mode="before")
@@ -143,7 +148,7 @@ class Panel(Timed):
     description: str | None = None
     """What happens in the panel or shot."""
     described_by: Literal["transcript", "person", "model"] | None = None
-    translations: dict[str, str] = {}
+    translations: dict[str, str] = _empty(dict)
     """The description in other languages, by their codes."""
 
 
@@ -168,7 +173,7 @@ class Typesetting(Record):
     """A multiple of the size of the lettering that it replaces."""
     box: Box | None = None
     """Where the new words go. The old ones are still erased where they were."""
-    rows: list[str] = []
+    rows: list[str] = _empty(list)
     """The words, broken into rows. An empty row leads on to the line's next balloon."""
 
 
@@ -182,16 +187,16 @@ class Line(Timed):
     text: str
     language: str | None = None
     """An ISO 639-1 code, where it differs from the scene's."""
-    translations: dict[str, str] = {}
+    translations: dict[str, str] = _empty(dict)
     """The text in other languages, by their codes."""
-    typesetting: dict[str, Typesetting] = {}
+    typesetting: dict[str, Typesetting] = _empty(dict)
     """By the code of a translation, or `original` for the text itself."""
     panel: NonNegativeInt | None = None
     """An index into the scene's panels."""
     box: Box | None = None
     lettering: str | None = None
     """What was read off the page, where a transcript supplied the text."""
-    words: list[Word] = []
+    words: list[Word] = _empty(list)
     face: Face | None = None
     audio_track: PositiveInt | None = None
     """Where it differs from the scene's, as the speaker has a track of their own."""
@@ -206,7 +211,7 @@ class Line(Timed):
     off_panel: bool = False
     """The balloon's tail leaves the panel."""
     feeling: Feeling | None = None
-    labels: dict[str, Label] = {}
+    labels: dict[str, Label] = _empty(dict)
     """A user's own labels, by name. A person's has no `confidence`, or has `labels.NAME` in `corrected`."""
     generated: bool = False
     """Made by the writer."""
@@ -216,11 +221,11 @@ class Line(Timed):
     """A person added the line, so all that it holds is theirs."""
     read_as: Trace | None = None
     """What was read, where a person has changed the words, the box or the times."""
-    stale: list[str] = []
+    stale: list[str] = _empty(list)
     """The results that were made for words or times that have since changed."""
-    outdated: list[str] = []
+    outdated: list[str] = _empty(list)
     """The languages whose translation was made for words that have since changed."""
-    corrected: list[str] = []
+    corrected: list[str] = _empty(list)
     """The fields that a person has set, and parts such as `feeling.top`. No stage overwrites them."""
 
     @model_validator(mode="after")
@@ -316,29 +321,29 @@ class Scene(Record, Remembered):
     direction: Literal["ltr", "rtl"] | None = None
     language: str | None = None
     """An ISO 639-1 code."""
-    transcripts: list[StoredPath] = []
+    transcripts: list[StoredPath] = _empty(list)
     """The files that supplied its words, names or turns."""
     masked: StoredPath | None = None
     """The page with its lettering cleaned away, for people."""
-    regions: list[Polygon] = []
+    regions: list[Polygon] = _empty(list)
     """All the lettering on the page, to be masked before a model sees it."""
-    panels: list[Panel] = []
-    lines: list[Line] = []
-    unread: list[Unread] = []
-    warnings: list[str] = []
+    panels: list[Panel] = _empty(list)
+    lines: list[Line] = _empty(list)
+    unread: list[Unread] = _empty(list)
+    warnings: list[str] = _empty(list)
     """What a person should check."""
-    dismissed: list[str] = []
+    dismissed: list[str] = _empty(list)
     """The warnings that a person has taken away."""
-    removed: list[Trace] = []
+    removed: list[Trace] = _empty(list)
     """The lines that a person has taken away, so that no fresh reading brings them back."""
     copied: bool = False
     """Its corrections were all made in another script, so that script's later ones replace them."""
-    corrected: list[str] = []
+    corrected: list[str] = _empty(list)
     """The fields that a person has set; `lines` means that some were added, removed or reordered."""
 
     @model_validator(mode="after")
     def _lines_fit(self) -> Self:
-        _require_unique("line", (line.id for line in self.lines))
+        _require_unique("line", [line.id for line in self.lines])
         for index, line in enumerate(self.lines):
             if line.panel is not None and line.panel >= len(self.panels):
                 raise ValueError(
@@ -358,10 +363,10 @@ class Scene(Record, Remembered):
 
 
 class Character(Record, Remembered):
-    aliases: list[str] = []
-    facts: list[str] = []
+    aliases: list[str] = _empty(list)
+    facts: list[str] = _empty(list)
     """Persona facts in the first person."""
-    pictures: list[StoredPath] = []
+    pictures: list[StoredPath] = _empty(list)
 
 
 Cast = dict[str, Character]
@@ -385,21 +390,21 @@ class Script(Record):
     """Names the state of its output folder from which this script started. Leave it as it is."""
     title: str | None = None
     """What a person calls the whole of it."""
-    warnings: list[str] = []
+    warnings: list[str] = _empty(list)
     """The files that the last reading could not use."""
-    removed: dict[str, Removed] = {}
+    removed: dict[str, Removed] = _empty(dict)
     """The scenes that a person took out in the studio, so that no fresh reading brings them back."""
-    renamed: dict[str, str] = {}
+    renamed: dict[str, str] = _empty(dict)
     """The new name of each speaker whom a person renamed. Pages that are read later follow it."""
-    corrected: list[str] = []
+    corrected: list[str] = _empty(list)
     """`order` if a person put the scenes in order, and `cast.NAME` for each character that they edited."""
-    cast: Cast = {}
+    cast: Cast = _empty(dict)
     scenes: list[Scene]
     _loaded: Loaded = PrivateAttr(Loaded())
 
     @model_validator(mode="after")
     def _scenes_differ(self) -> Self:
-        _require_unique("scene", (scene.id for scene in self.scenes))
+        _require_unique("scene", [scene.id for scene in self.scenes])
         return self
 
     @classmethod
@@ -455,7 +460,7 @@ class Script(Record):
         printer.text(table.size(self))
 
 
-def _require_unique(what: str, ids: Iterable[str]) -> None:
-    for name, count in Counter(ids).items():
-        if count > 1:
-            raise ValueError(f"{count} {what}s have the id {name!r}")
+def _require_unique(what: str, ids: list[str]) -> None:
+    if len(set(ids)) < len(ids):
+        name, count = Counter(ids).most_common(1)[0]
+        raise ValueError(f"{count} {what}s have the id {name!r}")

@@ -24,7 +24,7 @@ class Loaded:
 class Remembered(BaseModel):
     """A record that keeps a compressed copy of itself, with which later edits are compared."""
 
-    _origin: _Origin = PrivateAttr(_Origin())
+    _origin: _Origin = PrivateAttr(default_factory=_Origin)
 
     def remember(self) -> None:
         self._origin = _Origin(zlib.compress(self._as_json(), 1))

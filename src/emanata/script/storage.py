@@ -3,11 +3,12 @@
 Scenes are read and written one at a time, so a long script is never in memory twice.
 """
 
+import gc
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -33,11 +34,17 @@ Model = TypeVar("Model", bound=BaseModel)
 _ALWAYS_WRITTEN = {"speaker", "panel", "panels", "lines", "scenes", "used", "times", "boxes", "emotions"}
 _NOT_A_SCRIPT = f'not an Emanata script: it lacks "format": "{FORMAT}"'
 _NO_SCENES = "scenes: this field is missing"
+_AS_WRITTEN = re.compile(
+    rf'{{\n "format": "{FORMAT}",\n "version": {VERSION},\n "revision": "(\w+)",\n '.encode()
+)
+_AS_WRITTEN_BYTES = 200
+_BETWEEN_SCENES = re.compile(r",\n  (?=\{)")
 _NUMBER_LIST = re.compile(r"\[\n[-+\d.e,\s\[\]]*\]")
 
 
 def _absolute(path: Path, info: ValidationInfo) -> Path:
-    return Path(os.path.normpath((info.context or {}).get("folder", Path.cwd()) / path))
+    folder = (info.context or {}).get("folder") or Path.cwd()
+    return Path(os.path.normpath(os.path.join(folder, path)))  # noqa: PTH118, as `/` takes twice as long
 
 
 def _relative(path: Path, info: SerializationInfo) -> str:
@@ -82,7 +89,8 @@ def load(model: type[Model], path: Path, trim: Callable[[dict[str, Any]], None] 
         except ValidationError:
             return data  # the whole script's check then says where it stands
 
-    fields = _read(path, scene)
+    with uncollected():
+        fields = _read(path, scene)
     try:
         return model.model_validate(fields, context=context)
     except ValidationError as error:
@@ -103,12 +111,46 @@ def split(path: Path) -> tuple[dict[str, Any], list[str]]:
     return fields, fields.pop("scenes")
 
 
+def split_as_written(path: Path) -> tuple[str, list[str]] | None:
+    """The revision and the parts of a script in the layout of `write`, found without parsing it.
+
+    They are right only if they hash to that revision. An edited file gives `None`, or parts that do not.
+    """
+    require_file(path, MAX_SCRIPT_BYTES)
+    with path.open("rb") as file:
+        if not (start := _AS_WRITTEN.match(file.read(_AS_WRITTEN_BYTES))):
+            return None
+        file.seek(start.end())
+        head, _, scenes = file.read().decode(errors="replace").partition(',\n "scenes": [\n  ')
+    texts = _BETWEEN_SCENES.split(scenes)
+    texts[-1], end, rest = texts[-1].rpartition("\n ]\n}\n")
+    return (start[1].decode(), [head, *texts]) if end and not rest else None
+
+
 def parse(model: type[Model], text: str, path: Path, index: int) -> Model:
     """The scene that `split` gave as text number `index`."""
+    return next(parse_all(model, [text], path, index))
+
+
+def parse_all(model: type[Model], texts: Iterable[str], path: Path, first: int = 0) -> Iterator[Model]:
+    context = _context(path)
+    for index, text in enumerate(texts, first):
+        try:
+            yield model.model_validate(json.loads(text), context=context)
+        except ValidationError as error:
+            raise InputError(path, describe(error, ("scenes", index))) from None
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the garbage collector, which would go over a long script again and again while it is built."""
+    was_on = gc.isenabled()
+    gc.disable()
     try:
-        return model.model_validate(json.loads(text), context=_context(path))
-    except ValidationError as error:
-        raise InputError(path, describe(error, ("scenes", index))) from None
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def dump(scene: BaseModel, path: Path) -> str:

@@ -48,9 +48,8 @@ def row(scene: Scene, line: Line | None, panel: int | None) -> dict[str, Any]:
         stale = [*line.stale, *(f"translations.{code}" for code in line.outdated)]
         cells |= {"line": line.id, "generated": line.generated}
         cells |= {"corrected": " ".join(line.corrected), "stale": " ".join(stale)}
-        cells |= (
-            {name: getattr(line, name) for name in AS_THEY_ARE} | feeling_cells(line) | _label_cells(line)
-        )
+        cells |= {name: getattr(line, name) for name in AS_THEY_ARE} | feeling_cells(line)
+        cells |= _label_cells(line) if line.labels else {}
         cells |= zip(CORNERS, line.box or (), strict=False)
     return cells
 
@@ -59,18 +58,19 @@ def feeling_cells(line: Line) -> dict[str, Any]:
     """Where no model scored the line, a part that no person set is unknown, not neutral or 0."""
     if not (feeling := line.feeling):
         return {}
-    known = line.labelled if line.labelled and not feeling.used else {"top", "sentiment"}
+    known = (not feeling.used and line.labelled) or ("top", "sentiment")
+    confidence = line.top_confidence
     return {
         "feeling": feeling.top if "top" in known else None,
-        "feeling_confidence": line.top_confidence,
-        "feeling_weak": None if line.top_confidence is None else is_weak(line.top_confidence),
+        "feeling_confidence": confidence,
+        "feeling_weak": None if confidence is None else is_weak(confidence),
         "score_sentiment": feeling.sentiment if "sentiment" in known else None,
         "used": " ".join(feeling.used),
     } | {f"score_{name}": chance for name, chance in feeling.emotions.items()}
 
 
 def label_columns(script: Script) -> list[str]:
-    return sorted({name for line in script.lines() for name in _label_cells(line)})
+    return sorted({name for line in script.lines() if line.labels for name in _label_cells(line)})
 
 
 def _label_cells(line: Line) -> dict[str, Any]:

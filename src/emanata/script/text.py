@@ -5,15 +5,13 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NOT_WORDS = re.compile(r"[^\w\s]|_")
 _SENTENCE_START = re.compile(r"(^\W*|(?<!\.\.)[.!?][\"'”’)]*\s+\W*)(\w)")
 
 
 def fold(text: str) -> str:
     """Letters, digits and single spaces in one case: the form in which texts are compared."""
-    kept = (
-        char for char in unicodedata.normalize("NFKC", text).casefold() if char.isalnum() or char.isspace()
-    )
-    return " ".join("".join(kept).split())
+    return " ".join(_NOT_WORDS.sub("", unicodedata.normalize("NFKC", text).casefold()).split())
 
 
 def is_capitals(text: str) -> bool:
@@ -34,7 +32,7 @@ def ordinary_case(text: str, names: tuple[str, ...] = ()) -> str:
 
 def printable(text: str) -> str:
     """Text on one row, without the control codes that a terminal would obey."""
-    return " ".join(_CONTROL.sub(" ", text).split())
+    return " ".join((text if text.isprintable() else _CONTROL.sub(" ", text)).split())
 
 
 def format_table(

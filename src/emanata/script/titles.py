@@ -76,10 +76,10 @@ def _book_title(book: list[Scene]) -> str:
 
 
 def _name_loose_pages(pages: list[Scene]) -> None:
-    in_folder = Counter(page.source.parent for page in pages)
-    books = defaultdict(list)
-    for page in pages:
-        folder, name = page.source.parent, page.source.stem
+    folders = [page.source.parent for page in pages]
+    in_folder, books = Counter(folders), defaultdict(list)
+    for page, folder in zip(pages, folders, strict=True):
+        name = page.source.stem
         is_alone = in_folder[folder] == 1
         if is_alone and len(in_folder) > 1 and is_generic(folder.name) and re.search(r"\d", folder.name):
             folder, name = folder.parent, folder.name  # a folder for each page
@@ -91,8 +91,9 @@ def _name_loose_pages(pages: list[Scene]) -> None:
         book = [page for page, _ in named]
         _number(book, [name for _, name in named], range(1, len(book) + 1))
         title = next((page.title for page in book if page.title), None)
+        title = title or _folder_title(folder, book[0].series, part)
         for page in book:
-            page.title = page.title or title or _folder_title(folder, book[0].series, part)
+            page.title = page.title or title
 
 
 def _folder_title(folder: Path, series: str | None, part: str | None) -> str:

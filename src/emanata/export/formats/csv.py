@@ -4,17 +4,18 @@ Each row ends with a key, by which `import` knows its line whatever a spreadshee
 tells the cells that a person changed from those that the script has since outgrown.
 """
 
-import base64
+import functools
 import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from emanata.export.destination import relative
+from emanata.export.destination import linker
 from emanata.export.job import Job
 from emanata.export.markup import csv_text
 from emanata.export.outline import plain
 from emanata.files import write_text
+from emanata.progress import track
 from emanata.script import Line, Scene, table
 
 COLUMNS = (*table.COLUMNS, "key")
@@ -27,6 +28,7 @@ FIELDS = (
 )
 """What can come back. Keys that people hold depend on the order."""
 
+_BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
 _MARK = 3  # characters of a key for each field
 _KEY = re.compile(rf"k(\w{{10}})(\w{{10}})(\w{{{_MARK * len(FIELDS)}}})(?:-([-\w]+))?", re.IGNORECASE)
 
@@ -50,7 +52,11 @@ class Subject:
             found |= {name: getattr(line, name) for name in table.AS_THEY_ARE} | table.feeling_cells(line)
             found["box"] = " ".join(map(str, line.box or ()))
             found[TRANSLATED["text"]] = line.translations.get(language or "")
-        return {name: "" if (value := found.get(name)) is None else plain(str(value)) for name in FIELDS}
+        cells = dict.fromkeys(FIELDS, "")
+        for name in cells.keys() & found.keys():
+            if (value := found[name]) is not None:
+                cells[name] = plain(value) if isinstance(value, str) else str(value)
+        return cells
 
     def by(self, scene_name: str | None) -> str:
         """A name for it within a scene that goes by this id or digest."""
@@ -67,8 +73,8 @@ class Key:
     language: str | None
 
     @classmethod
-    def of(cls, subject: Subject, language: str | None) -> "Key":
-        marks = "".join(_hashed(value, _MARK) for value in subject.values(language).values())
+    def of(cls, subject: Subject, values: dict[str, str], language: str | None) -> "Key":
+        marks = "".join(map(_mark, values.values()))
         scene = subject.scene
         return cls(subject.by(scene.digest or scene.id), subject.by(scene.id), marks, language)
 
@@ -79,7 +85,7 @@ class Key:
 
     def had(self, field: str, value: str) -> bool:
         """Whether the field had this value when it was exported."""
-        return self.marks[_MARK * FIELDS.index(field) :][:_MARK] == _hashed(plain(value), _MARK)
+        return self.marks[_MARK * FIELDS.index(field) :][:_MARK] == _mark(plain(value))
 
     def __str__(self) -> str:
         return f"k{self.by_content}{self.by_id}{self.marks}" + (f"-{self.language}" if self.language else "")
@@ -89,7 +95,9 @@ def write(job: Job) -> None:
     columns = [*table.COLUMNS, *table.label_columns(job.script), "key"]
     for name, original in ORIGINALS.items() if job.language else ():
         columns.insert(columns.index(name), original)
-    rows = (_row(subject, job) for scene in job.script.scenes for subject in _subjects(scene))
+    scenes, link = track(job.script.scenes, "Exporting", unit="scene"), linker(job.out)
+    sourced = ((scene, link(scene.source)) for scene in scenes)
+    rows = (_row(one, source, job.language) for scene, source in sourced for one in _subjects(scene))
     write_text(job.out, csv_text(columns, rows))
 
 
@@ -103,16 +111,21 @@ def _subjects(scene: Scene) -> Iterator[Subject]:
     yield from (Subject(scene, None, at) for at in silent)
 
 
-def _row(subject: Subject, job: Job) -> dict[str, object]:
-    scene, line, values = subject.scene, subject.line, subject.values(job.language)
-    row = table.row(scene, line, subject.panel)
-    row |= {"source": relative(scene.source, job.out), "key": str(Key.of(subject, job.language))}
-    row["language"] = job.language or row["language"]
-    row |= {name: str(cell).lower() for name, cell in row.items() if isinstance(cell, bool)}
-    for name, original in ORIGINALS.items() if job.language else ():
+def _row(subject: Subject, source: str, language: str | None) -> dict[str, object]:
+    row, values = table.row(subject.scene, subject.line, subject.panel), subject.values(language)
+    row |= {"source": source, "key": str(Key.of(subject, values, language))}
+    row["language"] = language or row["language"]
+    for name, original in ORIGINALS.items() if language else ():
         row |= {original: values[name], name: values[TRANSLATED[name]]}
     return row
 
 
+@functools.lru_cache(maxsize=2**14)  # most values recur
+def _mark(value: str) -> str:
+    return _hashed(value, _MARK)
+
+
 def _hashed(text: str, length: int) -> str:
-    return base64.b32encode(hashlib.sha256(text.encode(errors="replace")).digest()).decode().lower()[:length]
+    """The start of its hash in base 32, which the standard library is slow to encode."""
+    bits = int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8])
+    return "".join([_BASE_32[bits >> shift & 31] for shift in range(59, 59 - 5 * length, -5)])

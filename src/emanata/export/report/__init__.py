@@ -4,11 +4,15 @@ Pictures, styles and short recordings are embedded, so the file can be sent on i
 continues in `report/2.html` and so on, so that no page is slow to open.
 """
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 
 import jinja2
 
+from emanata import cache
 from emanata.errors import InputError
 from emanata.export.outline import title
 from emanata.export.report import pictures, speakers, timeline
@@ -28,8 +32,11 @@ SPEAKER_COLOURS = 8
 MOST_GROUPS = 8
 
 
-def write_report(script: Script, folder: Path, force: bool = False) -> None:
-    """Somebody else's page is replaced only with `force`."""
+def write_report(script: Script, folder: Path, force: bool = False, texts: Sequence[str] = ()) -> None:
+    """Somebody else's page is replaced only with `force`.
+
+    With `texts`, the scenes as they are stored, a page that would come out the same is left as it is.
+    """
     pages = list(_paginate(script.scenes)) or [[]]
     paths = [folder / "index.html", *(folder / "report" / f"{n}.html" for n in range(2, len(pages) + 1))]
     if not force and (foreign := foreign_pages(folder) & set(paths)):
@@ -41,20 +48,26 @@ def write_report(script: Script, folder: Path, force: bool = False) -> None:
     names = list(dict.fromkeys(line.speaker for line in script.lines() if line.speaker))
     recordings = sum(scene.kind == "recording" for scene in script.scenes)
     shared = {
-        "summary": summarise([("", script)]),
         "title": title(script),
-        "scene_count": len(script.scenes),
-        "line_count": sum(len(scene.lines) for scene in script.scenes),
         "colours": {name: number % SPEAKER_COLOURS for number, name in enumerate(names)},
         "has_feelings": any(line.feeling for line in script.lines()),
         "page_count": len(pages),
+    }
+    opening = {
+        "summary": summarise([("", script)]),
+        "scene_count": len(script.scenes),
+        "line_count": sum(len(scene.lines) for scene in script.scenes),
         "warnings": script.warnings,
     }
+    layout, stored = cache.key(version("emanata"), shared), iter(texts)
     for number, (scenes, path) in enumerate(
         track(zip(pages, paths, strict=True), "Report", len(pages), "page"), 1
     ):
-        player = Player(path.parent, folder / "previews" if recordings <= MOST_PREVIEWS else None)
-        write_text(path, template.render(shared, scenes=scenes, number=number, player=player))
+        content = _content_key(layout, scenes, list(islice(stored, len(scenes))))
+        if not (number > 1 and content and path.is_file() and content.encode() in _start(path)):
+            player = Player(path.parent, folder / "previews" if recordings <= MOST_PREVIEWS else None)
+            own = {"scenes": scenes, "number": number, "player": player, "content": content}
+            write_text(path, template.render(shared | opening | own))
     for stale in set((folder / "report").glob("*.html")) - set(paths):
         if stale.stem.isdecimal() and is_report(stale):
             stale.unlink()
@@ -68,8 +81,20 @@ def foreign_pages(folder: Path) -> set[Path]:
 
 def is_report(path: Path) -> bool:
     """Whether we wrote this page, and so may replace it."""
+    return " · Emanata</title>".encode() in _start(path)
+
+
+def _start(path: Path) -> bytes:
     with path.open("rb") as file:
-        return " · Emanata</title>".encode() in file.read(4096)
+        return file.read(4096)
+
+
+def _content_key(layout: str, scenes: list[Scene], texts: list[str]) -> str:
+    """Stands for all that a page shows. Empty for a page with players, whose previews may have gone."""
+    if not texts or any(scene.kind == "recording" for scene in scenes):
+        return ""
+    digest = hashlib.sha256("".join(texts).encode(errors="replace")).hexdigest()
+    return cache.key(layout, digest, [scene.source.exists() for scene in scenes])
 
 
 def _paginate(scenes: list[Scene]) -> Iterator[list[Scene]]:
