@@ -19,6 +19,7 @@ SPLITS = {
     "valid": [
         ("I am obsessed with cheese.", "chee|brie|cheddar|gouda|fondue", "The bus is late again."),
         ("I am terrified of germs.", "germ|saniti|bacteri|infect|wash|glove", "I got the job!"),
+        ("I boast about my muscles.", "musc|bicep|strong|abs|flex|lift|gym|pecs", "Is it going to rain?"),
     ],
     "test": [
         ("I care about nothing but money.", MONEY, "Look at that sunset."),

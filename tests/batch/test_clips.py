@@ -53,3 +53,22 @@ def test_a_clip_that_fails_keeps_its_row_and_costs_only_itself(
         emanata.feel(table)
     assert [line.id for line in raised.value.script.lines()] == ["0", "1"]
     assert scored == still_scored
+
+
+def test_clips_are_not_transcribed_for_a_score_without_text(table, scored, monkeypatch):
+    monkeypatch.delattr("emanata.batch.clips.transcribe_rows")
+    emanata.feel(table, without=["text", "face"])
+    assert scored == ["good", "bad"]
+
+
+def test_a_score_without_the_face_looks_for_none_and_spoils_no_other_reading(table, scored, monkeypatch):
+    def read_recording(source, options, frames_dir):
+        asked.append(options.faces)
+        return emanata.Scene(id=source.stem, source=source, kind="recording")
+
+    asked, video, out = [], table.with_name("good.mp4"), table.with_name("out")
+    monkeypatch.setattr("emanata.recording.read_recording", read_recording)
+    emanata.feel(video, out, without=["face"])
+    emanata.read(video, out)
+    emanata.feel(video, out, without=["face"])
+    assert asked == [False, True]

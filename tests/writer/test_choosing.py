@@ -116,7 +116,9 @@ def test_a_character_of_another_comic_brings_their_voice():
 def test_panels_are_described_once_and_their_lettering_never_seen(script, decoder, seen):
     script.scenes[0].lines[1].panel = 0  # which leaves the second panel silent
     emanata.write(script, "Ada", after=2, pictures=True)
-    assert decoder.prompt.text().endswith('Bo: "Not me."\n[A cat hides.]\n[A cat hides.]\nAda: "')
+    assert decoder.prompt.text().endswith(
+        'Bo: "Not me."\n[A cat hides.]\n[A cat hides.]\nAda (true to form: I build robots): "'
+    )
     with Image.open(script.scenes[0].source) as page:
         page.paste("black", script.scenes[0].lines[2].box)
         page.save(script.scenes[0].source)
@@ -133,7 +135,7 @@ def test_a_models_description_is_stored_as_a_models_and_can_be_mended(script, de
     assert (panel.description, panel.described_by) == ("A cat hides.", "model")
     path.write_text(path.read_text().replace("A cat hides.", "Bo hides."))
     emanata.write(path.parent, "Ada", after=2)
-    assert decoder.prompt.text().endswith('[Bo hides.]\nAda: "')
+    assert decoder.prompt.text().endswith('[Bo hides.]\nAda (true to form: I build robots): "')
 
 
 def test_a_picture_that_cannot_be_used_costs_only_its_description(script, decoder, seen, caplog, monkeypatch):
@@ -287,3 +289,17 @@ def test_the_direction_itself_is_not_offered(script, decoder):
     assert [line.text for line in emanata.write(script, "Ada", about="blames the cat")] == [
         "I blame the cat."
     ]
+
+
+@pytest.mark.parametrize(
+    ("facts", "options", "cue"),
+    [
+        (["I love (only) cheese.", "I hum."], {}, "Ada (true to form: I love only cheese)"),
+        (["I love cheese."], {"about": "blames the cat"}, "Ada (blames the cat)"),
+        (["I love cheese."], {"feeling": "fear"}, "Ada (terrified)"),
+        (["I love cheese.", "I hum.", "I am tall.", "I am nine."], {}, "Ada"),
+    ],
+)
+def test_a_ruling_trait_is_said_again_unless_the_author_directs_the_line(facts, options, cue):
+    script = Script(scenes=[scene("a", "Bo: Hello.")], cast={"Ada": Character(facts=facts)})
+    assert build_prompt(script, "Ada", **options).text().endswith(f'\n{cue}: "')

@@ -88,7 +88,7 @@ def feel(
     """
     model_path = _existing(model)
     with keeping_open():
-        run = gather(source, out, options, add, force)
+        run = gather(source, out, options, add, force, without)
         scenes = [scene for scene in run.script.scenes if not scene.gone or scene.kind == "comic"]
         if not {"voice", "face"} <= set(without):
             scenes = with_media(scenes, run.errors)
@@ -174,7 +174,12 @@ class Run:
 
 
 def gather(
-    source: Sources, out: PathLike | None, options: ReadOptions, add: bool = False, force: bool = False
+    source: Sources,
+    out: PathLike | None,
+    options: ReadOptions,
+    add: bool = False,
+    force: bool = False,
+    without: Collection[emotion.Part] = (),
 ) -> Run:
     """Read the sources, merge them with what `out` holds, and name their speakers. Nothing is saved yet."""
     check(options)
@@ -182,7 +187,7 @@ def gather(
     if project:
         project.check(force)
     before = project.read() if project else None
-    reader = _reader(options, project)
+    reader = _reader(options, project, without)
     examples = _examples(options.get("examples"))
     others: list[Path] = []
     sources: list[batch.Source] = []
@@ -321,7 +326,7 @@ def _with_faces(scenes: list[Scene], errors: list[InputError], options: ReadOpti
     return usable
 
 
-def _reader(options: ReadOptions, project: Project | None) -> batch.Reader:
+def _reader(options: ReadOptions, project: Project | None, without: Collection[emotion.Part]) -> batch.Reader:
     cast = options.get("cast") or {}
     cast = cast if isinstance(cast, dict) else load_cast(Path(cast))
     given = dict(options) | {
@@ -331,11 +336,14 @@ def _reader(options: ReadOptions, project: Project | None) -> batch.Reader:
     }
     return batch.Reader(
         comic.ComicOptions(**changing("comic", given)),
-        recording.RecordingOptions(**changing("recording", given | {"cast": without_numbers(cast)})),
+        recording.RecordingOptions(
+            **changing("recording", given | {"cast": without_numbers(cast)}), faces="face" not in without
+        ),
         options.get("series"),
         project.folder if project else None,
         pool=_pool(options),
         columns=options.get("columns") or {},
+        transcribes_clips="text" not in without,
     )
 
 

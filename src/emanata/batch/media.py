@@ -52,7 +52,10 @@ class MediaReader:
         """Where the reading of `source` is kept, if anywhere. A table's clips resume through the cache."""
         if self.out is None or source.kind == "table":
             return None
-        return Saved(saved_folder(self.out, source.name), self._fingerprint(source))
+        whole = Saved(saved_folder(self.out, source.name), self._fingerprint(source))
+        if source.kind != "recording" or self.recordings.faces or whole.load():
+            return whole
+        return replace(whole, fingerprint=cache.key(whole.fingerprint, "no faces"))
 
     def count_pages(self, source: Source) -> int:
         """How many pages can be read apart; 0 if the source must be read whole."""

@@ -99,6 +99,7 @@ class Reader:
     columns: Mapping[str, str] = field(default_factory=dict)
     failed: list[Path] = field(default_factory=list)
     """The sources that `errors` are about."""
+    transcribes_clips: bool = True
 
     def read(self, sources: Sequence[Source]) -> Script | None:
         """One script of all that could be read, or `None` if nothing could. See `errors` for the rest."""
@@ -149,7 +150,7 @@ class Reader:
                 reading, page = wanted[number]
                 reading.keep(page, result)
 
-            for table in tables:
+            for table in tables if self.transcribes_clips else ():
                 transcribe_clips(table.held[None], self.recordings, pool, alone)
 
 

@@ -14,6 +14,7 @@ from emanata.writer.place import Place
 
 SOMEONE = "Someone"
 MAX_FACTS = 12
+FEW_FACTS = 3  # of so few, the first is taken for a ruling trait
 MAX_ROW_CHARACTERS = 300
 MAX_DESCRIPTION = 600  # characters
 PAGE_CHARACTERS = 1500  # more than nearly any page holds; a recording is cut to about as much
@@ -88,7 +89,7 @@ class Turn:
 
     def text(self) -> str:
         """For a model to continue. Its lines come out shorter and more natural than in a chat."""
-        manner = ", ".join(filter(None, [self._manner(), self.about.rstrip(".")]))
+        manner = ", ".join(filter(None, [self._manner(), self.about.rstrip(".") or self._trait()]))
         manner = f" ({manner})" if manner else ""
         return "\n".join([*self._rows(), f'{one_row(self.speaker)}{manner}: "'])
 
@@ -147,6 +148,12 @@ class Turn:
         for before, description in reversed(self.pictures):
             scene.insert(max(0, before - first), _bracketed(description))
         return [*rows, f"{unit} {len(earlier) + 1}", *scene]
+
+    def _trait(self) -> str:
+        """A small model forgets a fact that stands far above the line, so a ruling one is said again."""
+        if self.feeling or not 0 < len(self.facts) <= FEW_FACTS:
+            return ""
+        return "true to form: " + one_row(self.facts[0]).translate(str.maketrans("", "", "()")).rstrip(".")
 
     def _manner(self) -> str:
         brevity = "in very few words" if self.max_length and self.max_length < 40 else ""

@@ -23,7 +23,7 @@ from emanata.writer.mpdialog.model import TrainedWriter
 from emanata.writer.mpdialog.settings import CARD, WEIGHTS, Card, Settings, is_trained
 from emanata.writer.turn import Turn
 
-VERSION = 2  # of the prompts, the sampling and the ranking: raise it when any of them changes
+VERSION = 3  # of the prompts, the sampling and the ranking: raise it when any of them changes
 
 
 @dataclass(frozen=True, eq=False)
