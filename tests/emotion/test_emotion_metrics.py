@@ -70,10 +70,18 @@ def test_confidence_of_an_overconfident_model_is_calibrated_on_new_rows():
     rng = np.random.default_rng(0)
     logits = rng.normal(size=(6000, 7))
     true = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    right, clues = logits.argmax(axis=1) == true, evidence(4 * logits, np.ones((6000, 3)))
+    right, clues = logits.argmax(axis=1) == true, evidence(4 * logits, np.ones((6000, 3)), np.zeros(6000))
     fitted = fit_confidence(clues[:3000], right[:3000], [])
 
     def error(weights):
         return metrics.calibration_error(confidence(clues[3000:], weights), right[3000:], np.ones(3000))
 
     assert error(fitted) < 0.04 < 0.3 < error([0.0] * len(fitted))
+
+
+def test_confidence_follows_the_trust_in_a_speakers_mean():
+    rng = np.random.default_rng(0)
+    trust = rng.integers(2, size=4000).astype(float)
+    clues = evidence(np.tile([2.0, *[0] * 6], (4000, 1)), np.ones((4000, 3)), trust)
+    fitted = fit_confidence(clues, rng.random(4000) < 0.5 + 0.3 * trust, [0.0] * 15)
+    assert confidence(clues, fitted) == pytest.approx(0.5 + 0.3 * trust, abs=0.03)

@@ -188,3 +188,17 @@ def test_a_plain_model_that_is_trained_further_gains_our_additions(reviews, opti
     further = replace(quick, start=tmp_path / "plain", text_encoder=None, voice_encoder=None)
     settings = train([reviews], tmp_path / "further", further).settings
     assert settings.history and not settings.paper
+
+
+def test_the_same_words_may_be_learnt_to_mean_more_in_a_conversation(options, tmp_path):
+    rows = ["video,speaker,split,text,emotion"]
+    for number in range(240):
+        video, word = number // 4, ("lovely", "awful")[number % 4 // 2]
+        is_talk, split = video % 2, ("train", "train", "train", "valid", "test")[video % 5]
+        emotion = {"lovely": "happy", "awful": "angry"}[word] if is_talk else "neutral"
+        rows.append(f"v{video},s{number % 2 * is_talk},{split},{word},{emotion}")
+    (table := tmp_path / "talk.csv").write_text("\n".join(rows))
+    model = train([table], tmp_path / "model", replace(options, text_epochs=0, epochs=4))
+    utterances = table_utterances(table, load_table(table))
+    assert model.features(utterances).dialogue.tolist() == [number // 4 % 2 == 1 for number in range(240)]
+    assert evaluate(EmotionModel.load(tmp_path / "model"), table).figures["accuracy"].value > 0.9

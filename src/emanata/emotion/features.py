@@ -59,6 +59,8 @@ class Features:
     """Of text, voice, levels, voice_style, face and face_style, those that some row has."""
     topic: Tensor
     groups: Groups
+    dialogue: Tensor | None = None
+    """Whether each row is part of a conversation, as opposed to a monologue or a lone line."""
 
     def __len__(self) -> int:
         return len(self.topic)
@@ -88,8 +90,9 @@ class Features:
             if (present := index >= 0).any():
                 renumbered = torch.where(present, present.cumsum(0) - 1, -1)
                 columns[name] = Column(column.values[index[present]], renumbered)
+        groups = Groups(self.groups.speaker[rows], self.groups.context[rows])
         return Features(
-            columns, self.topic[rows], Groups(self.groups.speaker[rows], self.groups.context[rows])
+            columns, self.topic[rows], groups, None if self.dialogue is None else self.dialogue[rows]
         )
 
 

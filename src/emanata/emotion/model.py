@@ -24,7 +24,7 @@ from emanata.emotion.network.batches import Batches, scaled
 from emanata.emotion.network.fusion import Fusion
 from emanata.emotion.settings import NEUTRAL, SENTIMENT, ModelSettings, Part
 from emanata.emotion.topics import NO_TOPIC, SHOWN_WORDS, Topics
-from emanata.emotion.utterances import Utterance
+from emanata.emotion.utterances import Utterance, in_dialogue
 from emanata.errors import ModelError
 from emanata.files import atomic, read_text, write_text
 from emanata.pretrained import shipped
@@ -112,7 +112,7 @@ class EmotionModel:
         topic = np.full(len(utterances), NO_TOPIC)
         if "text" not in without and any(each.text for each in utterances):
             vectors["text"] = extraction.text_vectors(utterances, self.text_encoder)
-            if self.topics:
+            if self.topics and "topic" not in without:
                 topic = self.topics.assign([each.text for each in utterances])
         if any(each.scene.kind == "recording" for each in utterances):
             encoder = None if "voice" in without else self.voice_encoder
@@ -121,7 +121,7 @@ class EmotionModel:
         groups = Groups(
             numbered(each.speaker for each in utterances), numbered(each.context for each in utterances)
         )
-        return Features(columns, torch.from_numpy(topic), groups)
+        return Features(columns, torch.from_numpy(topic), groups, torch.tensor(in_dialogue(utterances)))
 
     @torch.no_grad()
     def predict(self, features: Features, without: Collection[Part] = ()) -> Predictions:
@@ -129,16 +129,18 @@ class EmotionModel:
         batches = Batches(
             network, scaled(features, network), features.groups, {*without, *self.settings.without}
         )
-        scores, terms, used, embeddings, strangeness = [], [], [], [], []
+        scores, terms, used, embeddings, strangeness, trust = [], [], [], [], [], []
         for rows in torch.arange(len(features)).split(ROWS_AT_ONCE):
             inputs = batches.inputs(rows, rows)
             outputs = network(inputs)
             scores.append(outputs.scores.cpu())
             embeddings.append(outputs.embeddings.cpu())
             strangeness.append(outputs.strangeness.cpu())
+            trust.append(outputs.trust.cpu())
             terms.append(outputs.terms[:, : len(MODALITIES)].cpu())
             used.append(torch.stack([inputs.present[name] for name in MODALITIES], dim=1).cpu())
-        return _predictions(self.settings, *map(torch.cat, (scores, terms, used, embeddings, strangeness)))
+        parts = scores, terms, used, embeddings, strangeness, trust
+        return _predictions(self.settings, *map(torch.cat, parts))
 
     def topic_words(self, texts: Sequence[str]) -> list[list[str]]:
         """The top words of each text's topic, or none where no topic fits it."""
@@ -157,6 +159,7 @@ def _predictions(
     used: Tensor,
     embeddings: Tensor,
     strangeness: Tensor,
+    trust: Tensor,
 ) -> Predictions:
     def results(scores: Tensor) -> Tensor:
         return torch.cat(
@@ -169,7 +172,7 @@ def _predictions(
     logits = scores[:, :SENTIMENT].numpy()
     if not settings.knows_neutral:  # then a line is neutral unless an emotion is likelier than not
         logits = np.column_stack([logits[:, :NEUTRAL], np.zeros(len(logits))])
-    clues = evidence(logits, used.numpy())
+    clues = evidence(logits, used.numpy(), trust.numpy())
     return Predictions(
         whole[:, :SENTIMENT].numpy(),
         3 * whole[:, SENTIMENT].numpy(),

@@ -63,6 +63,8 @@ class ModelSettings(BaseModel):
     """Whether it is the paper's design, without our additions."""
     history: bool = False
     """Whether the context includes the preceding turns."""
+    dialogue: bool = False
+    """Whether the words of a conversation have a projection of their own."""
     confidence: list[float] = []
     """The weights that `confidence.py` fitted. Without them, a feeling has no confidence."""
     sizes: dict[str, int] = {}

@@ -1,5 +1,6 @@
 """Lines as the model takes them: who shares a speaker or a context with whom, and the labels."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -56,6 +57,17 @@ def table_utterances(path: Path, rows: list[Row], transcribe: bool = True) -> li
             )
         )
     return labelled
+
+
+def in_dialogue(utterances: Sequence[Utterance]) -> list[bool]:
+    """Whether each is in a context where two people are known to speak, other than a comic.
+
+    In a transcript an exclamation mark means a raised voice. In a comic it ends most lines.
+    """
+    speakers = Counter(
+        context for context, who in {(each.context, each.speaker) for each in utterances} if who
+    )
+    return [each.scene.kind != "comic" and speakers[each.context] > 1 for each in utterances]
 
 
 def table_name(path: Path) -> str:

@@ -10,15 +10,17 @@ from torch import Tensor, nn
 
 RIDGE = 0.05
 FAMILIAR_SHARE = 0.85  # of `valid`, which keeps its full weight
-STEEPNESS, LEAST_WEIGHT = 4, 0.35
+STEEPNESS = {1: 4, 2: 8}  # by the model's version
+LEAST_WEIGHT = 0.35
 
 
 class Familiarity(nn.Module):
     precision: Tensor
     limit: Tensor
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, version: int = 2) -> None:
         super().__init__()
+        self.steepness = STEEPNESS[version]
         self.size = width  # a voice vector starts with the mean frozen state, which tuning cannot have bent
         self.register_buffer("precision", torch.eye(self.size))
         self.register_buffer("limit", torch.tensor(torch.inf))
@@ -38,4 +40,4 @@ class Familiarity(nn.Module):
         return (direction @ self.precision * direction).sum(dim=1)
 
     def forward(self, voices: Tensor) -> Tensor:
-        return ((self.limit / self.novelty(voices).clamp(min=1e-6)) ** STEEPNESS).clamp(LEAST_WEIGHT, 1)
+        return ((self.limit / self.novelty(voices).clamp(min=1e-6)) ** self.steepness).clamp(LEAST_WEIGHT, 1)

@@ -20,6 +20,7 @@ SENSES = {"voice": ("voice", "levels"), "face": ("face",)}  # what is compared w
 HISTORY = ("last turn", "own last turn")
 STYLES = ("face_style", "voice_style")
 NOISE = {"text": 0.7, "voice": 0.8, "face": 0.7}
+DIALOGUE_GAIN = 3.0  # few rows are dialogue, so its layer has to learn faster than the shared ones
 # The scores of a voice that tells nothing. Actors show these three far more often than life does, and an
 # unfamiliar sound is easily taken for them.
 RARE, RARITY = ("surprise", "disgust", "fear"), 2.0
@@ -50,6 +51,8 @@ class Outputs:
     """(rows, outputs): logits, then sentiment."""
     strangeness: Tensor
     """From 0 to 1, how far a row rests on an unfamiliar voice with no words."""
+    trust: Tensor
+    """From 0 to 1, how far the gate lets a row be read against its speaker's mean."""
 
 
 class Fusion(nn.Module):
@@ -64,6 +67,9 @@ class Fusion(nn.Module):
         self.history = nn.Linear(len(HISTORY) * WIDTH, WIDTH, bias=False) if settings.history else None
         if self.history:
             nn.init.zeros_(self.history.weight)  # a model that had none goes on from where it was
+        self.dialogue = nn.Linear(sizes["text"], WIDTH) if settings.dialogue else None
+        for weight in self.dialogue.parameters() if self.dialogue else ():
+            nn.init.zeros_(weight)
         self.senses = nn.ModuleDict(
             {
                 sense: Sense(sizes[sense], sum(sizes[name] for name in compared), noise[sense])
@@ -78,7 +84,9 @@ class Fusion(nn.Module):
         self.familiarity = None
         if "voice" in sizes and not settings.paper:
             # A voice vector is the mean and the deviation of each pooled layer.
-            self.familiarity = Familiarity(sizes["voice"] // (2 * settings.voice.pooled_layers))
+            self.familiarity = Familiarity(
+                sizes["voice"] // (2 * settings.voice.pooled_layers), settings.version
+            )
         self.calibration = Calibration(len(SOURCES))
 
     def forward(self, inputs: Inputs, trust: Tensor | None = None) -> Outputs:
@@ -86,29 +94,43 @@ class Fusion(nn.Module):
         embeddings = self._embeddings(inputs, trust)
         weights = self.heads.weight.view(OUTPUTS, len(SOURCES), WIDTH)
         terms = torch.einsum("rsw,osw->rso", self.dropout(embeddings), weights)
-        terms, bias = self.calibration(
-            terms, self.heads.bias, inputs.present["voice"], inputs.present["face"]
-        )
+        voice, face = inputs.present["voice"], inputs.present["face"]
+        by_words = self.calibration(terms, self.heads.bias, voice & False, face & False)
+        terms, bias = self.calibration(terms, self.heads.bias, voice, face)
         strangeness = terms.new_zeros(len(terms))
         if self.familiarity and "voice" in inputs.vectors and not self.training:
             familiarity = self.familiarity(inputs.vectors["voice"])
-            terms, bias = self._doubted(terms, bias, familiarity, inputs.present)
+            terms, bias = self._doubted(terms, bias, by_words, familiarity, inputs.present)
             alone = inputs.present["voice"] & ~inputs.present["text"]
             strangeness = alone * (1 - ((familiarity - LEAST_WEIGHT) / (1 - LEAST_WEIGHT)) ** 2)
-        return Outputs(embeddings, terms, terms.sum(dim=1) + bias, strangeness)
+        gates = [self.gate(inputs.variety[sense]) * inputs.present[sense] for sense in inputs.variety]
+        gated = torch.stack([torch.zeros_like(strangeness), *gates]).amax(dim=0)
+        return Outputs(embeddings, terms, terms.sum(dim=1) + bias, strangeness, gated)
 
     def _doubted(
-        self, terms: Tensor, bias: Tensor, familiarity: Tensor, present: dict[str, Tensor]
+        self,
+        terms: Tensor,
+        bias: Tensor,
+        by_words: tuple[Tensor, Tensor],
+        familiarity: Tensor,
+        present: dict[str, Tensor],
     ) -> tuple[Tensor, Tensor]:
-        """An unfamiliar voice gives way to the words. Without words, it gives way to `UNDECIDED`."""
+        """An unfamiliar voice gives way to the words. Without words, it gives way to `UNDECIDED`.
+
+        `by_words` are the terms and the bias as they are calibrated for text alone.
+        """
         weight = torch.where(present["voice"], familiarity, 1)[:, None]
-        wordless = (~present["text"] & self.tempered)[:, None]
-        doubted = torch.tensor([source in self.doubted for source in SOURCES], device=terms.device)
-        terms = terms * torch.where(doubted | wordless, weight, 1)[..., None]
-        if self.tempered:  # a lecturer's raised eyebrows are no surprise, so the rare emotions yield twice
-            rare = torch.tensor([label in RARE for label in (*LABELS, "sentiment")], device=terms.device)
-            terms = terms * torch.where((doubted & ~wordless)[..., None] & rare, weight[..., None], 1)
-        return terms, torch.where(wordless, torch.lerp(bias.new_tensor(UNDECIDED), bias, weight), bias)
+        doubted = torch.tensor([source in self.doubted for source in SOURCES], device=terms.device)[:, None]
+        if not self.tempered:
+            return terms * torch.where(doubted, weight[..., None], 1), bias
+        # A lecturer's raised eyebrows are no surprise, and no voice had a true sentiment to learn from.
+        # So beside words, the rare emotions and sentiment yield twice.
+        weak = torch.tensor([*(label in RARE for label in LABELS), True], device=terms.device)
+        has_words = present["text"][:, None]
+        trusted = torch.where(has_words & weak, weight**2, weight)[:, None]
+        fallback = by_words[0] * (has_words[..., None] & ~doubted)
+        fallback_bias = torch.where(has_words, by_words[1], bias.new_tensor(UNDECIDED))
+        return torch.lerp(fallback, terms, trusted), torch.lerp(fallback_bias, bias, weight)
 
     def fitted_on_valid(self) -> list[nn.Parameter]:
         return [*self.gate.parameters(), *self.calibration.parameters()]
@@ -133,6 +155,9 @@ class Fusion(nn.Module):
         found["content"] = self.content(
             inputs.topic, inputs.style, found["context"], inputs.present["context"]
         )
+        if self.dialogue and "text" in inputs.vectors:
+            own = DIALOGUE_GAIN * self.dialogue(inputs.vectors["text"])
+            found["text"] = found["text"] + own * inputs.present["dialogue"][:, None]
         turns = [found.pop(name, nothing) for name in HISTORY]
         if self.history:
             found["context"] = found["context"] + self.history(torch.cat(turns, dim=1))
