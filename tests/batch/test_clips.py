@@ -4,6 +4,7 @@ import pytest
 
 import emanata
 from emanata import SourceErrors
+from emanata.script import Word
 from tests.recording.making import at_rate, plain, write_recording
 
 
@@ -72,3 +73,21 @@ def test_a_score_without_the_face_looks_for_none_and_spoils_no_other_reading(tab
     emanata.read(video, out)
     emanata.feel(video, out, without=["face"])
     assert asked == [False, True]
+
+
+def test_leaving_a_part_out_of_a_score_takes_nothing_from_the_folder(table, scored, monkeypatch):
+    def transcribe_rows(scene, options):
+        scene.lines[0].text, scene.lines[0].words = "Hi", [Word(text="Hi", start=0, end=0.2)]
+
+    def read_recording(source, options, frames_dir):
+        face = {"track": 0, "times": [0], "boxes": [(0, 0, 9, 9)]} if options.faces else None
+        lines = [emanata.Line(id="0", text="Hi", start=0, end=0.2, face=face)]
+        return emanata.Scene(id="film", source=source, kind="recording", lines=lines)
+
+    monkeypatch.setattr("emanata.batch.clips.transcribe_rows", transcribe_rows)
+    monkeypatch.setattr("emanata.recording.read_recording", read_recording)
+    clips, film, video = table.with_name("clips"), table.with_name("film"), table.with_name("good.mp4")
+    emanata.read(table, clips)
+    emanata.read(video, film)
+    assert [line.text for line in emanata.feel(table, clips, without=["text", "face"]).lines()] == ["Hi"] * 2
+    assert next(emanata.feel(video, film, without=["face"], language="fr").lines()).face

@@ -2,7 +2,7 @@ import pytest
 
 from emanata.writer.candidates import choose
 from emanata.writer.decoder import Sample
-from emanata.writer.speech import spoken, without_reasoning
+from emanata.writer.speech import spoken, without_reasoning, without_repeats
 
 
 def line_of(reply):
@@ -84,3 +84,13 @@ def test_quotations_stresses_and_asides_within_a_line_stay(reply, line):
 )
 def test_no_line_repeats_itself(draft, line):
     assert choose([Sample(draft, 0.0, True)], []) == [line or draft]
+
+
+def test_a_title_is_no_sentence_that_could_be_a_repeat():
+    assert without_repeats("Mr. Smith left. Mr. Jones stayed.") == "Mr. Smith left. Mr. Jones stayed."
+
+
+@pytest.mark.parametrize("preamble", ["Sure, here you go!", "Certainly.", "Here is a line for Bo"])
+def test_a_preamble_is_not_the_line(preamble):
+    assert spoken(f"{preamble}\n\nDefine water.", "Bo")[0] == "Define water."
+    assert spoken(preamble, "Bo")[0] == preamble

@@ -187,7 +187,12 @@ def gather(
     if project:
         project.check(force)
     before = project.read() if project else None
-    reader = _reader(options, project, without)
+    # A reading replaces the folder's, so it may leave out only what the folder does not hold.
+    held = {"text": "words", "face": "face"}.items()
+    unread = [
+        part for part, name in held if part in without and not (before and any(before.scenes_with(name)))
+    ]
+    reader = _reader(options, project, unread)
     examples = _examples(options.get("examples"))
     others: list[Path] = []
     sources: list[batch.Source] = []
@@ -326,7 +331,7 @@ def _with_faces(scenes: list[Scene], errors: list[InputError], options: ReadOpti
     return usable
 
 
-def _reader(options: ReadOptions, project: Project | None, without: Collection[emotion.Part]) -> batch.Reader:
+def _reader(options: ReadOptions, project: Project | None, without: Collection[str]) -> batch.Reader:
     cast = options.get("cast") or {}
     cast = cast if isinstance(cast, dict) else load_cast(Path(cast))
     given = dict(options) | {

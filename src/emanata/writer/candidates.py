@@ -16,7 +16,7 @@ from emanata.script import NARRATOR, Feeling, Line
 from emanata.script.text import fold, printable
 from emanata.writer.decoder import Sample
 from emanata.writer.ranking import Offer, ranked
-from emanata.writer.speech import has_open_quotation, without_directions, without_repeats
+from emanata.writer.speech import NOT_A_TITLE, has_open_quotation, without_directions, without_repeats
 from emanata.writer.turn import Turn
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ MAX_COUNT = 50
 MAX_ROUNDS = 4
 SPARE = 5
 TOO_ALIKE = 70  # of 100, by edit distance
-_SENTENCE_END = re.compile(r"(?<!\b[DM]r)(?<!\b[MS][st])(?<!\bMrs)(?<!\.)[.!?]['’\"”)]?(?=\s|$)")
+_SENTENCE_END = re.compile(rf"{NOT_A_TITLE}(?<!\.)[.!?]['’\"”)]?(?=\s|$)")
 _NOT_SPEECH = re.compile(r"[\[\]<>{}|_\\\ufffd]|https?:|^\(.*\)$")
 
 Scorer = Callable[[Sequence[str]], Sequence[Feeling | None]]

@@ -70,7 +70,8 @@ def build_prompt(
         raise EmanataError("the speaker's name is empty")
     if name not in (*builder.known, NARRATOR) and any(builder.known):
         log.warning("%s is not in the script or its cast, so nothing is known of their voice", name)
-    about = re.sub(r"\s*[()\[\]]+", ",", one_row(about)).strip(", ")  # it stands in brackets itself
+    # It stands in brackets itself.
+    about = re.sub(r"[)\]]", "", re.sub(r"\s*[(\[]+\s*", ", ", one_row(about))).strip(", ")
     turn = builder.with_examples(builder.next_turn(place, name))
     return replace(turn, feeling=feeling, max_length=max_length, about=about)
 

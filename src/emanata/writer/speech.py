@@ -24,7 +24,9 @@ _ACTION = re.compile(
     re.I,
 )
 _NARRATED = re.compile(r"(?!(This|It|That|There|I|You|We|My|Your)\b)(\w+ )?\w{3,}(s|ing|ly)\b")
-_SENTENCE = re.compile(r".+?(?:(?<![.!?…])[.!?…]+[\"”'’)]*(?:\s+|$)|[。！？]+|$)")
+NOT_A_TITLE = r"(?<!\b[DM]r)(?<!\b[MS][st])(?<!\bMrs)"  # whose full stop ends no sentence
+_PREAMBLE = re.compile(r"(sure|certainly|of course|okay)\W*(here\b.*)?|here('s| is| you go)\b.*", re.I)
+_SENTENCE = re.compile(rf".+?(?:{NOT_A_TITLE}(?<![.!?…])[.!?…]+[\"”'’)]*(?:\s+|$)|[。！？]+|$)")
 _STUTTER = re.compile(r"\b((?:[\w'’]+,? ){1,11}?[\w'’]+)(?:[,;:]? \1(?![\w'’]))+", re.I)
 
 
@@ -71,6 +73,7 @@ def spoken(reply: str, speaker: str, others: Collection[str] = ()) -> tuple[str,
             break  # a newcomer's turn
         if found := _quoted(row, name):
             return found
+    rows = rows[1:] if len(rows) > 1 and _PREAMBLE.fullmatch(rows[0]) else rows
     first, *rest = [row for row in rows if not row.endswith(":")] or [""]
     return re.sub(r"^['‘](.*\W)['’]$", r"\1", first), bool(rest)
 

@@ -96,6 +96,7 @@ class Turn:
     def request(self) -> str:
         """For a chat model."""
         wishes = ["one short line", "in character", "that adds something new", self._manner()]
+        wishes += [] if self.about else [self._trait()]
         wishes += [f"of at most {self.max_length} characters"] if self.max_length else []
         task = f"Write what {one_row(self.speaker)} says next: {', '.join(filter(None, wishes))}."
         if self.about:
