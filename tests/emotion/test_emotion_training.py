@@ -190,7 +190,7 @@ def test_a_plain_model_that_is_trained_further_gains_our_additions(reviews, opti
     assert settings.history and not settings.paper
 
 
-def test_the_same_words_may_be_learnt_to_mean_more_in_a_conversation(options, tmp_path):
+def test_the_same_words_may_be_learnt_to_mean_more_in_a_conversation(options, tmp_path, monkeypatch):
     rows = ["video,speaker,split,text,emotion"]
     for number in range(240):
         video, word = number // 4, ("lovely", "awful")[number % 4 // 2]
@@ -202,3 +202,5 @@ def test_the_same_words_may_be_learnt_to_mean_more_in_a_conversation(options, tm
     utterances = table_utterances(table, load_table(table))
     assert model.features(utterances).dialogue.tolist() == [number // 4 % 2 == 1 for number in range(240)]
     assert evaluate(EmotionModel.load(tmp_path / "model"), table).figures["accuracy"].value > 0.9
+    monkeypatch.setattr(ablations, "ABLATIONS", {"full": ()})
+    assert ablations.ablate(model, [table], epochs=4)[0].tables["talk"]["accuracy"] > 0.9

@@ -67,7 +67,7 @@ class Fusion(nn.Module):
         self.history = nn.Linear(len(HISTORY) * WIDTH, WIDTH, bias=False) if settings.history else None
         if self.history:
             nn.init.zeros_(self.history.weight)  # a model that had none goes on from where it was
-        self.dialogue = nn.Linear(sizes["text"], WIDTH) if settings.dialogue else None
+        self.dialogue = nn.Linear(sizes["text"], WIDTH) if settings.dialogue and "text" in sizes else None
         for weight in self.dialogue.parameters() if self.dialogue else ():
             nn.init.zeros_(weight)
         self.senses = nn.ModuleDict(
