@@ -23,7 +23,7 @@ def test_the_prompt_has_the_persona_and_the_whole_page_but_not_the_future():
     text = build_prompt(script, "professor", after=7).text()
     assert "I build robots." in text
     assert [n for n in range(8) if f"This is line {n}, Bo." in text] == [0, 1, 2, 3, 4, 6]
-    assert text.endswith('\nAda: "')
+    assert text.endswith('\nAda (true to form: I build robots): "')
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, shapes, settings, ti
     options = settings.changed({"decoder": tiny["gpt2"], "epochs": 2, "batch_size": 4})  # GPT-2 has dropout
     train([shapes["few"]], tmp_path / "whole", options, cpu=True)
     monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(trainer, "SAVING_SHARE", 1)
+    monkeypatch.setattr(checkpoint, "SAVING_SHARE", 1)
     steps, step = [], trainer.Loop._step
 
     def dying(self, turns):
