@@ -108,9 +108,9 @@ def text_feelings(texts: Sequence[str]) -> list[Feeling | None]:
 
 
 def _gathered(source: Sources, folder: Path | None, options: ReadOptions) -> Run:
-    check(options)
     home = _output_folder(source)
     if folder and home and home.resolve() == folder.resolve() and not any(options.values()):
+        check(options)
         return Run.of_folder(folder)  # merging a long script with itself would take minutes
     with keeping_open():
         run = gather(_as_written(source), folder, options, add=True)

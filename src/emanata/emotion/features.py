@@ -59,7 +59,7 @@ class Features:
     """Of text, voice, levels, voice_style, face and face_style, those that some row has."""
     topic: Tensor
     groups: Groups
-    dialogue: Tensor | None = None
+    dialogue: Tensor
     """Whether each row is part of a conversation, as opposed to a monologue or a lone line."""
 
     def __len__(self) -> int:
@@ -91,9 +91,7 @@ class Features:
                 renumbered = torch.where(present, present.cumsum(0) - 1, -1)
                 columns[name] = Column(column.values[index[present]], renumbered)
         groups = Groups(self.groups.speaker[rows], self.groups.context[rows])
-        return Features(
-            columns, self.topic[rows], groups, None if self.dialogue is None else self.dialogue[rows]
-        )
+        return Features(columns, self.topic[rows], groups, self.dialogue[rows])
 
 
 def numbered(keys: Iterable[Hashable | None]) -> Tensor:

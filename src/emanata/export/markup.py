@@ -26,11 +26,12 @@ def xml_text(root: Element) -> str:
 def csv_text(columns: Sequence[str], rows: Iterable[dict[str, object]]) -> str:
     """Rows as CSV in which no cell is a formula, with a byte order mark so that Excel reads UTF-8."""
     buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    writer.writerow(map(_inert, columns))
-    for row in rows:
-        cells = map(row.get, columns)
-        writer.writerow([_inert(cell) if isinstance(cell, (str, bool)) else cell for cell in cells])
+    writer = csv.DictWriter(buffer, columns)
+    writer.writerow({name: _inert(name) for name in columns})
+    writer.writerows(
+        {name: _inert(cell) if isinstance(cell, (str, bool)) else cell for name, cell in row.items()}
+        for row in rows
+    )
     return "\ufeff" + buffer.getvalue()
 
 

@@ -44,7 +44,7 @@ _NUMBER_LIST = re.compile(r"\[\n[-+\d.e,\s\[\]]*\]")
 
 def _absolute(path: Path, info: ValidationInfo) -> Path:
     folder = (info.context or {}).get("folder") or Path.cwd()
-    return Path(os.path.normpath(os.path.join(folder, path)))  # noqa: PTH118, as `/` takes twice as long
+    return Path(os.path.normpath(folder / path))
 
 
 def _relative(path: Path, info: SerializationInfo) -> str:

@@ -49,7 +49,7 @@ def row(scene: Scene, line: Line | None, panel: int | None) -> dict[str, Any]:
         cells |= {"line": line.id, "generated": line.generated}
         cells |= {"corrected": " ".join(line.corrected), "stale": " ".join(stale)}
         cells |= {name: getattr(line, name) for name in AS_THEY_ARE} | feeling_cells(line)
-        cells |= _label_cells(line) if line.labels else {}
+        cells |= _label_cells(line)
         cells |= zip(CORNERS, line.box or (), strict=False)
     return cells
 
@@ -70,10 +70,12 @@ def feeling_cells(line: Line) -> dict[str, Any]:
 
 
 def label_columns(script: Script) -> list[str]:
-    return sorted({name for line in script.lines() if line.labels for name in _label_cells(line)})
+    return sorted({name for line in script.lines() for name in _label_cells(line)})
 
 
 def _label_cells(line: Line) -> dict[str, Any]:
+    if not line.labels:
+        return {}
     cells: dict[str, Any] = {}
     for name, label in (line.labels | line.marked).items():
         cells |= {f"labels.{name}": label.value, f"labels.{name}.confidence": label.confidence}

@@ -68,8 +68,7 @@ class Batches:
             # Drawn towards the average video when there are few lines to go by.
             vectors["context"] = means.take(words) * (1 - 1 / counts[words].clamp(min=1))[:, None]
             present["context"] = (counts[words] > 1) & shown["text"]
-            if self.features.dialogue is not None:
-                present["dialogue"] = self.features.dialogue[words] & present["context"] & present["text"]
+            present["dialogue"] = self.features.dialogue[words] & present["context"] & present["text"]
         if self.preceding is not None:
             for turn, rows in zip(HISTORY, self.preceding[words].unbind(1), strict=True):
                 vectors[turn], present[turn] = columns["text"].take(rows), (rows >= 0) & present["context"]

@@ -93,13 +93,13 @@ class Fusion(nn.Module):
         """`trust` in each row's speaker mean overrides the gate's."""
         embeddings = self._embeddings(inputs, trust)
         weights = self.heads.weight.view(OUTPUTS, len(SOURCES), WIDTH)
-        terms = torch.einsum("rsw,osw->rso", self.dropout(embeddings), weights)
+        raw = torch.einsum("rsw,osw->rso", self.dropout(embeddings), weights)
         voice, face = inputs.present["voice"], inputs.present["face"]
-        by_words = self.calibration(terms, self.heads.bias, voice & False, face & False)
-        terms, bias = self.calibration(terms, self.heads.bias, voice, face)
+        terms, bias = self.calibration(raw, self.heads.bias, voice, face)
         strangeness = terms.new_zeros(len(terms))
         if self.familiarity and "voice" in inputs.vectors and not self.training:
             familiarity = self.familiarity(inputs.vectors["voice"])
+            by_words = self.calibration(raw, self.heads.bias, voice & False, face & False)
             terms, bias = self._doubted(terms, bias, by_words, familiarity, inputs.present)
             alone = inputs.present["voice"] & ~inputs.present["text"]
             strangeness = alone * (1 - ((familiarity - LEAST_WEIGHT) / (1 - LEAST_WEIGHT)) ** 2)

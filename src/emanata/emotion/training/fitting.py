@@ -88,8 +88,7 @@ def _grown(model: EmotionModel, train: Labelled) -> Fusion:
     settings = model.settings
     settings.version, settings.sizes, settings.doubts_face = 2, sizes, True
     settings.history = "text" in sizes and not settings.paper
-    talk = train.features.dialogue
-    settings.dialogue = settings.history and (settings.dialogue or (talk is not None and bool(talk.any())))
+    settings.dialogue = settings.history and (settings.dialogue or bool(train.features.dialogue.any()))
     network = Fusion(settings)
     network.heads.bias.data = prior(train.labels)
     if old.sizes:

@@ -4,6 +4,7 @@ Each row ends with a key, by which `import` knows its line whatever a spreadshee
 tells the cells that a person changed from those that the script has since outgrown.
 """
 
+import base64
 import functools
 import hashlib
 import re
@@ -28,7 +29,6 @@ FIELDS = (
 )
 """What can come back. Keys that people hold depend on the order."""
 
-_BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
 _MARK = 3  # characters of a key for each field
 _KEY = re.compile(rf"k(\w{{10}})(\w{{10}})(\w{{{_MARK * len(FIELDS)}}})(?:-([-\w]+))?", re.IGNORECASE)
 
@@ -126,6 +126,5 @@ def _mark(value: str) -> str:
 
 
 def _hashed(text: str, length: int) -> str:
-    """The start of its hash in base 32, which the standard library is slow to encode."""
-    bits = int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8])
-    return "".join([_BASE_32[bits >> shift & 31] for shift in range(59, 59 - 5 * length, -5)])
+    digest = hashlib.sha256(text.encode(errors="replace")).digest()
+    return base64.b32encode(digest[:length]).decode().lower()[:length]
