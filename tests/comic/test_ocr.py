@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageOps
 from emanata.comic.lettering import find_balloons
 from emanata.comic.masking import clean_fill, noise_fill, region_of
 from emanata.comic.ocr import read_rows
+from emanata.comic.ocr.paddle import Paddle, paddle
 from emanata.comic.transcripts import spelling
 from emanata.script.text import fold
 from tests.comic.lettered import draw_balloon, draw_strip
@@ -107,3 +108,17 @@ def test_nothing_can_be_read_after_either_fill_and_the_clean_one_keeps_the_art()
     clean = clean_fill(page, regions)
     assert np.abs(clean.astype(int) - np.asarray(unlettered)).max() < 16
     assert read(clean) == read(noise_fill(page, regions, np.random.default_rng(0))) == []
+
+
+def test_the_quick_first_look_reads_what_the_full_one_does_from_fewer_pixels(monkeypatch):
+    def counted(self, row):
+        pixels.append(row.size)
+        return probabilities(self, row)
+
+    pixels, probabilities = [], Paddle._probabilities
+    monkeypatch.setattr(Paddle, "_probabilities", counted)
+    page = draw_strip(SAID)
+    quick, cost = texts(read(page)), sum(pixels)
+    monkeypatch.setattr(paddle(), "_reads_low", False)
+    assert texts(read(page)) == quick
+    assert cost < 0.75 * (sum(pixels) - cost)

@@ -20,34 +20,42 @@ from emanata.comic.ocr.strip import Strip, colour_distance
 from emanata.errors import ModelError
 from emanata.pretrained.sessions import onnx_session
 
-_HEIGHT, _STEP = 48, 8  # a row is read at this height, with an answer for each step along it
-_MARGIN = 4
-# The room above and below a row, and how much it is widened. Narrower letters are read as well, and sooner.
-_CLOSE, _ROOMY, _WIDE = (0.1, 0.85), (0.25, 1.15), (0.1, 1.3)
+_STEP = 8  # pixels along a row for each of the recogniser's answers
+_FULL, _LOW = 48, 32  # heights in pixels. It was trained on the first, and the second takes a third less time
+_MARGIN = 4  # above and below a row at the full height
+_CLOSE, _ROOMY = 0.1, 0.25  # the room above and below the letters, as a share of their height
+_NARROW, _USUAL, _WIDE = 0.65, 0.85, 1.3  # how much a row is widened. Narrow letters are read sooner
+_SPACED, _CROWDED = 0.4, 0.48  # letters a step. Crowded ones fall between the steps
+_SURE = 0.6
 _ARABIC = re.compile("[\u0600-\u06ff]")
 
 
 class Paddle:
-    """A PP-OCR text recogniser."""
+    """A PP-OCR text recogniser. One that `reads_low` takes its first look at a row at the lower height."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, reads_low: bool = False) -> None:
         try:
-            self._session = onnx_session(path)
+            self._session = onnx_session(_of_any_height(path) if reads_low else path)
             letters = self._session.get_modelmeta().custom_metadata_map["character"]
         except Exception as error:  # onnxruntime's errors have no common class
             raise ModelError(f"{path} is not a PP-OCR recogniser as RapidOCR publishes them") from error
+        self._reads_low = reads_low
         self._alphabet = ["", *letters.splitlines(), " "]
         self._columns, self._to_plain = _plain_columns(self._alphabet)
 
     def read(self, image: np.ndarray, strips: Sequence[tuple[Strip, int]]) -> list[Row]:
         """Read each strip. A doubtful one is read again wider or with more margin; the surer is kept."""
-        rows = []
+        rows: list[Row] = []
         for strip, turns in strips:
-            row = self._row(_cut(image, strip, turns, *_CLOSE), strip, turns)
+            is_column = turns % 2  # of Japanese, whose strokes need every pixel
+            height = _LOW if self._reads_low and not is_column else _FULL
+            widening = _widening(rows[-1], strip) if rows else _USUAL
+            row = self._row(_cut(image, strip, turns, height, _CLOSE, widening), strip, turns)
             probabilities = [letter.chance for letter in row.letters if letter.text.isalnum()]
-            crowded = len(row.letters) > 0.48 * len(row.plain)  # narrow letters then fall between the steps
-            if row.confidence > 0.7 and (crowded or min(probabilities, default=1) < 0.6):
-                again = self._row(_cut(image, strip, turns, *(_WIDE if crowded else _ROOMY)), strip, turns)
+            crowded = len(row.letters) > _CROWDED * len(row.plain)
+            if row.confidence > 0.7 and (crowded or min(probabilities, default=1) < _SURE):
+                cut = (height, _CLOSE, min(_WIDE, 1.5 * widening)) if crowded else (_FULL, _ROOMY, 1.15)
+                again = self._row(_cut(image, strip, turns, *cut), strip, turns)
                 row = max(row, again, key=lambda one: sum(letter.chance - 0.75 for letter in one.letters))
             rows.append(row)
         return rows
@@ -74,19 +82,45 @@ class Paddle:
 @functools.cache
 def paddle(path: Path | None = None) -> Paddle:
     """The recogniser in a file, or the one that comes in RapidOCR's wheel."""
-    return Paddle(path or Path(str(files("rapidocr") / "models" / "PP-OCRv6_rec_small.onnx")))
+    if path:
+        return Paddle(path)
+    return Paddle(Path(str(files("rapidocr") / "models" / "PP-OCRv6_rec_small.onnx")), reads_low=True)
 
 
-def _cut(image: np.ndarray, strip: Strip, turns: int, room: float, widening: float) -> np.ndarray:
-    """The strip at the recogniser's height, in a margin of clean paper."""
-    height = _HEIGHT - 2 * _MARGIN
+def _of_any_height(path: Path) -> bytes:
+    """The network, with the pooling that flattens a row made to take what height there is."""
+    import onnx
+
+    model = onnx.load(path)
+    model.graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
+    model.graph.ClearField("value_info")
+    (pooling,) = (node for node in model.graph.node if node.op_type == "AveragePool")
+    next(setting for setting in pooling.attribute if setting.name == "ceil_mode").i = 1
+    return model.SerializeToString()
+
+
+def _widening(above: Row, strip: Strip) -> float:
+    """That which would have spaced the last row's letters well, if this strip seems to be in its hand."""
+    alike = 0.8 < strip.height / above.strip.height < 1.25
+    if above.turns or not alike or len(above.letters) < 8 or above.confidence < 0.9:
+        return _USUAL
+    heights = above.strip.width / above.strip.height / (1 + 2 * _CLOSE)
+    steps = heights * (_FULL - 2 * _MARGIN) / _STEP + 3  # with the margins at its ends
+    return float(np.clip(len(above.letters) / _SPACED / steps, _NARROW, _WIDE))
+
+
+def _cut(
+    image: np.ndarray, strip: Strip, turns: int, height: int, room: float, widening: float
+) -> np.ndarray:
+    """The strip at one of the recogniser's heights, in a margin of clean paper."""
+    inner, margin = _FULL - 2 * _MARGIN, _MARGIN if height == _FULL else 0
     thickness = strip.width if turns % 2 else strip.height
     strip = strip.grown(0.1 * thickness, room * thickness)
     length = strip.height / strip.width if turns % 2 else widening * strip.width / strip.height
-    row = strip.cut(image, max(1, round(length * height / _STEP)) * _STEP, height, turns)
+    row = strip.cut(image, max(1, round(length * inner / _STEP)) * _STEP, height - 2 * margin, turns)
     paper = strip.paper or (255, 255, 255)
     row[_intruders(row, paper)] = paper
-    return cv2.copyMakeBorder(row, _MARGIN, _MARGIN, _STEP, _STEP, cv2.BORDER_CONSTANT, value=paper)
+    return cv2.copyMakeBorder(row, margin, margin, _STEP, _STEP, cv2.BORDER_CONSTANT, value=paper)
 
 
 def _intruders(row: np.ndarray, paper: tuple[int, int, int]) -> np.ndarray:
