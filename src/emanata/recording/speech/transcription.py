@@ -70,8 +70,8 @@ class Transcriber:
     ) -> Iterator[tuple[Stretch, list[Heard]]]:
         """Each stretch of speech, found or `known`, with its words, timed from the start of the recording."""
         at_once = thread_count() if end - start > WORTH_SHARING else 1
-        windows = _windows(speech_stretches(sound, start, end, known))
-        heard = threaded_map(partial(self._first_hearing, at_once=at_once), windows, at_once)
+        packed = windows(speech_stretches(sound, start, end, known))
+        heard = threaded_map(partial(self._first_hearing, at_once=at_once), packed, at_once)
         for hearing in (one for one, _ in heard) if self._given else self._settled(heard, at_once):
             for stretch, words in zip(hearing.window, hearing.words, strict=True):
                 if words:
@@ -82,8 +82,8 @@ class Transcriber:
     def find_language(self, sound: Sound, start: float) -> None:
         """Listen to the first speech after `start`, for when the words are known already."""
         if self.language is None:
-            for window in islice(_windows(speech_stretches(sound, start, sound.media.duration)), 3):
-                found = recognise(_audio(window), self._model, None, 1)
+            for window in islice(windows(speech_stretches(sound, start, sound.media.duration)), 3):
+                found = recognise(window_audio(window), self._model, None, 1)
                 if found.words and (found.language_probability > SURE_OF_LANGUAGE or not self._first_guess):
                     self._first_guess = found.language
                     if found.language_probability > SURE_OF_LANGUAGE:
@@ -100,10 +100,10 @@ class Transcriber:
     def _first_hearing(self, window: list[Stretch], at_once: int) -> tuple[_Hearing, str | None]:
         """A window in the language that it seems to have, and any other that part of it may have."""
         hearing = self._hear(window, self._given, at_once)
-        doubtful = max(_doubtful_runs(hearing), key=lambda run: len(_audio(run)), default=[])
+        doubtful = max(_doubtful_runs(hearing), key=lambda run: len(window_audio(run)), default=[])
         if self._given or len(doubtful) in (0, len(window)):
             return hearing, None
-        if len(_audio(doubtful)) < LONG_ENOUGH_TO_TELL * SAMPLE_RATE:
+        if len(window_audio(doubtful)) < LONG_ENOUGH_TO_TELL * SAMPLE_RATE:
             return hearing, None
         alone = self._hear(doubtful, None, at_once)
         is_other = alone.language != hearing.language and alone.language_probability > WORTH_COMPARING
@@ -143,7 +143,7 @@ class Transcriber:
         first = [replace(hearing, window=[stretch], words=[words]) for stretch, words in pairs]
         again = [
             self._heard_again(one, around, at_once)
-            if _likelihood(one.words[0]) < CLEAR_WORDS or one is first[-1]
+            if likelihood(one.words[0]) < CLEAR_WORDS or one is first[-1]
             else one
             for one in first
         ]
@@ -156,14 +156,14 @@ class Transcriber:
     def _heard_again(self, stretch: _Hearing, around: set[str], at_once: int) -> _Hearing:
         """In the language that it surely has, which joins those `around` it; else in the best of those."""
         alone = self._hear(stretch.window, None, at_once)
-        if alone.is_sure and _likelihood(alone.words[0]) >= DOUBTFUL_WORDS:
+        if alone.is_sure and likelihood(alone.words[0]) >= DOUBTFUL_WORDS:
             around.add(alone.language)
         if alone.language in around and alone.language_probability > SURE_OF_LANGUAGE:
             return stretch if alone.language == stretch.language else alone
         best = stretch
         for language in sorted(around - {stretch.language}):
             other = self._in_language(alone, language, at_once)
-            if _likelihood(other.words[0]) > _likelihood(best.words[0]) + CLEARLY_LIKELIER:
+            if likelihood(other.words[0]) > likelihood(best.words[0]) + CLEARLY_LIKELIER:
                 best = other
         return best
 
@@ -171,8 +171,8 @@ class Transcriber:
         return hearing if hearing.language == language else self._hear(hearing.window, language, at_once)
 
     def _hear(self, window: list[Stretch], language: str | None, at_once: int) -> _Hearing:
-        found = recognise(_audio(window), self._model, language, at_once)
-        language, shared = language or found.language, _share_out(found.words, window)
+        found = recognise(window_audio(window), self._model, language, at_once)
+        language, shared = language or found.language, share_out(found.words, window)
         for index, stretch in enumerate(window):
             # Whisper at times skips a whole sentence, most often one that repeats the last.
             if not shared[index] and len(window) > 1 and stretch.end - stretch.start > WORTH_A_SECOND_TRY:
@@ -180,24 +180,24 @@ class Transcriber:
         return _Hearing(window, shared, language, found.language_probability)
 
 
-def _audio(window: list[Stretch]) -> np.ndarray:
+def window_audio(window: list[Stretch]) -> np.ndarray:
     return np.concatenate([stretch.audio for stretch in window])
 
 
-def _likelihood(words: list[Heard]) -> float:
+def likelihood(words: list[Heard]) -> float:
     return fmean(word.probability for word in words) if words else 0.0
 
 
 def _doubtful_runs(hearing: _Hearing) -> Iterator[list[Stretch]]:
     """Stretches in a row that got no words, or unlikely ones, with their neighbours that are not fair."""
-    scored = zip(map(_likelihood, hearing.words), hearing.window, strict=True)
+    scored = zip(map(likelihood, hearing.words), hearing.window, strict=True)
     for _, members in groupby(scored, lambda one: one[0] < FAIR_WORDS):
         run = list(members)
-        if min(likelihood for likelihood, _ in run) < DOUBTFUL_WORDS:
+        if min(mean for mean, _ in run) < DOUBTFUL_WORDS:
             yield [stretch for _, stretch in run]
 
 
-def _windows(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
+def windows(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
     """Stretches packed end to end, as Whisper costs the same for a full window as for a word."""
     window: list[Stretch] = []
     for stretch in stretches:
@@ -209,7 +209,7 @@ def _windows(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
         yield window
 
 
-def _share_out(words: list[Heard], window: list[Stretch]) -> list[list[Heard]]:
+def share_out(words: list[Heard], window: list[Stretch]) -> list[list[Heard]]:
     """Each word in its stretch, back on the recording's clock."""
     joins = np.cumsum([0, *(len(part.audio) / SAMPLE_RATE for part in window)])
     shared: list[list[Heard]] = [[] for _ in window]

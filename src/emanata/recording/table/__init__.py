@@ -2,7 +2,8 @@
 
 from emanata.recording.table.columns import Columns
 from emanata.recording.table.rows import Row, columns_by_table, is_clip_table, load_table
-from emanata.recording.table.scenes import table_script, transcribe_rows
+from emanata.recording.table.scenes import table_script
+from emanata.recording.table.words import transcribe_rows
 
 __all__ = [
     "Columns",

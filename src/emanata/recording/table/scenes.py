@@ -6,14 +6,17 @@ from pathlib import Path
 
 from emanata.errors import InputError
 from emanata.progress import track
-from emanata.recording.media import Media, Sound, probe
+from emanata.recording.media import Media, probe
 from emanata.recording.options import RecordingOptions
-from emanata.recording.speech.sentences import spoken_line
-from emanata.recording.speech.transcription import Transcriber
 from emanata.recording.speech.whisper import language_code
 from emanata.recording.table.faults import Fault, refuse_rows
 from emanata.recording.table.rows import Row, table_file
-from emanata.recording.threads import one_thread_a_call
+from emanata.recording.table.words import (
+    lacks_words,
+    short_row_groups,
+    transcribe_rows,
+    transcribe_short_rows,
+)
 from emanata.script import Line, Scene, Script
 
 log = logging.getLogger(__name__)
@@ -49,8 +52,9 @@ def table_script(
             log.warning("%s: %s", scene.source, warning)
     _make_ids_unique(scenes)
     if transcribe:
-        unwritten = [scene for scene in scenes if scene.kind == "recording" and scene.dialogue != scene.lines]
-        for scene in track(unwritten, "Transcribing", unit="clip"):
+        for group in track(short_row_groups(scenes), "Transcribing short clips", unit="group"):
+            transcribe_short_rows(group, options)
+        for scene in track(list(filter(lacks_words, scenes)), "Transcribing", unit="clip"):
             transcribe_rows(scene, options)
     return Script(scenes=scenes, cast=options.cast)
 
@@ -64,20 +68,6 @@ def _line(row: Row) -> Line:
         end=row.end,
         video=row.video,
     )
-
-
-@one_thread_a_call()
-def transcribe_rows(scene: Scene, options: RecordingOptions) -> None:
-    """Give words, in place, to the lines of a table's recording that have none."""
-    media, transcriber = probe(scene.source), Transcriber(options.speech_model, options.language)
-    unwritten = [line for line in scene.lines if not line.text]
-    with Sound(media) as sound:
-        for line in track(unwritten, f"Listening to {media.path.name}", unit="row"):
-            found = transcriber.transcribe(sound, *media.span(line))
-            if words := [word for _, words in found for word in words]:
-                spoken = spoken_line(line.id, line.speaker, words)
-                line.text, line.words, line.confidence = spoken.text, spoken.words, spoken.confidence
-    scene.language = transcriber.language
 
 
 def _probe_files(path: Path, rows: list[Row]) -> dict[Path, Media]:
