@@ -11,6 +11,19 @@ from dataclasses import dataclass
 import requests
 
 from emanata import cache
+from emanata.pretrained.threads import thread_count
+from emanata.recording import RecordingOptions
+from emanata.recording.speech.whisper import model_folder
+
+WHISPER = """
+import json, sys
+from faster_whisper import WhisperModel
+
+model = WhisperModel(sys.argv[1], compute_type="int8", cpu_threads=int(sys.argv[2]))
+segments, _ = model.transcribe(sys.argv[3], word_timestamps=True)
+with open(sys.argv[4], "w") as file:
+    json.dump([segment.text for segment in segments], file)
+"""
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,12 @@ def timed(arguments, environment):
     return Timing(wall, sum(after[2:4]) - sum(before[2:4]))
 
 
+def timed_whisper(recording, texts, environment):
+    """faster-whisper alone, with our default model and word times. Its segments go to the file `texts`."""
+    model = model_folder(RecordingOptions.speech_model)
+    return timed(["-c", WHISPER, model, thread_count(), recording, texts], environment)
+
+
 @contextmanager
 def local_server(command, patience=600):
     """Start a model server on a free port of loopback, and give its address once it is well."""
@@ -63,6 +82,6 @@ def local_server(command, patience=600):
         server.wait()
 
 
-def report(name, ours, baseline_name, baseline, bar):
+def report(name, ours, baseline_name, baseline):
     print(f"{name}: {ours}\n{baseline_name}: {baseline}")
-    print(f"ratio: {ours.wall / baseline.wall:.2f} (bar {bar}); in CPU time {ours.cpu / baseline.cpu:.2f}")
+    print(f"ratio: {ours.wall / baseline.wall:.2f}; in CPU time {ours.cpu / baseline.cpu:.2f}")

@@ -14,8 +14,6 @@ from pathlib import Path
 from benchmarks.speed.processes import cold_environment, report, timed
 from emanata import Script
 
-BAR = 0.5
-
 
 def main(script, strips, decoder, scratch):
     scenes = [scene for scene in script.scenes if len(scene.dialogue) > 1]
@@ -29,7 +27,7 @@ def main(script, strips, decoder, scratch):
     command = ["train", "writer", train, "--valid", valid, "--decoder", decoder, "-o", scratch / "ours"]
     ours = timed(["-m", "emanata", *command], environment)
     print(f"{decoder}: {strips} strips, {sum(len(scene.dialogue) for scene in scenes[:strips])} lines")
-    report("emanata train writer", ours, "plain Trainer", plain, BAR)
+    report("emanata train writer", ours, "plain Trainer", plain)
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def export_script(
     guard = OverwriteGuard(script, [path, font_path], force)
     groups = [[scene] for scene in chosen] if form.per_scene else [chosen]
     parts = [Script(scenes=group, cast=script.cast, title=script.title) for group in groups]
-    names = [part.scenes[0].id if form.per_scene else outline.title(part, is_titled=True) for part in parts]
+    names = [part.scenes[0].id if form.per_scene else outline.title(part) for part in parts]
     paths = [guard.check(path) for path in output_paths(out, names, form.suffix)]
     art = art or ("relettered" if font else _usual_art(chosen, code) if to == "cbz" else "original")
     jobs = [

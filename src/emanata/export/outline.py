@@ -21,13 +21,13 @@ def plain(text: str) -> str:
     return printable(text if text.isascii() else _NOT_CHARACTERS.sub("\ufffd", text))
 
 
-def title(script: Script, is_titled: bool = False) -> str:
+def title(script: Script) -> str:
     """A script's title: its own, its one book's or series', or else those of its first books."""
     if script.title:
         return script.title
-    books = list(
-        dict.fromkeys(scene.title or "" for scene in (script if is_titled else titled(script)).scenes)
-    )
+    if not all(scene.title for scene in script.scenes):
+        script = titled(script)
+    books = list(dict.fromkeys(scene.title or "" for scene in script.scenes))
     series = {scene.series or "" for scene in script.scenes}
     if len(books) > 1 and len(series) == 1 and all(series):
         return series.pop()
