@@ -1,5 +1,7 @@
 """The real networks on drawn pages."""
 
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
@@ -7,7 +9,7 @@ from PIL import Image, ImageDraw, ImageOps
 from emanata.comic.lettering import find_balloons
 from emanata.comic.masking import clean_fill, noise_fill, region_of
 from emanata.comic.ocr import read_rows
-from emanata.comic.ocr.paddle import Paddle, paddle
+from emanata.comic.ocr.paddle import Paddle
 from emanata.comic.transcripts import spelling
 from emanata.script.text import fold
 from tests.comic.lettered import draw_balloon, draw_strip
@@ -110,15 +112,17 @@ def test_nothing_can_be_read_after_either_fill_and_the_clean_one_keeps_the_art()
     assert read(clean) == read(noise_fill(page, regions, np.random.default_rng(0))) == []
 
 
-def test_the_quick_first_look_reads_what_the_full_one_does_from_fewer_pixels(monkeypatch):
-    def counted(self, row):
-        pixels.append(row.size)
+def test_only_clean_lettering_is_read_at_the_lower_height(monkeypatch):
+    def noted(self, row):
+        heights.append(len(row))
         return probabilities(self, row)
 
-    pixels, probabilities = [], Paddle._probabilities
-    monkeypatch.setattr(Paddle, "_probabilities", counted)
+    heights, probabilities = [], Paddle._probabilities
+    monkeypatch.setattr(Paddle, "_probabilities", noted)
     page = draw_strip(SAID)
-    quick, cost = texts(read(page)), sum(pixels)
-    monkeypatch.setattr(paddle(), "_reads_low", False)
-    assert texts(read(page)) == quick
-    assert cost < 0.75 * (sum(pixels) - cost)
+    quick = [balloon.text for balloon in read(page)]
+    assert heights[0] > heights[-1]
+    heights.clear()
+    monkeypatch.setattr(sys.modules[Paddle.__module__], "_CLEAN", 1.1)
+    assert [balloon.text for balloon in read(page)] == quick
+    assert len(set(heights)) == 1

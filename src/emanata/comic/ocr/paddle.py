@@ -26,12 +26,13 @@ _MARGIN = 4  # above and below a row at the full height
 _CLOSE, _ROOMY = 0.1, 0.25  # the room above and below the letters, as a share of their height
 _NARROW, _USUAL, _WIDE = 0.65, 0.85, 1.3  # how much a row is widened. Narrow letters are read sooner
 _SPACED, _CROWDED = 0.4, 0.48  # letters a step. Crowded ones fall between the steps
-_SURE = 0.6
+_CLEAN = 0.65  # the least probability of any letter or mark in a clean row
+_RECENT = 4  # rows that must have been clean for the next to be read low
 _ARABIC = re.compile("[\u0600-\u06ff]")
 
 
 class Paddle:
-    """A PP-OCR text recogniser. One that `reads_low` takes its first look at a row at the lower height."""
+    """A PP-OCR text recogniser. One that `reads_low` tries clean lettering at the lower height first."""
 
     def __init__(self, path: Path, reads_low: bool = False) -> None:
         try:
@@ -44,21 +45,32 @@ class Paddle:
         self._columns, self._to_plain = _plain_columns(self._alphabet)
 
     def read(self, image: np.ndarray, strips: Sequence[tuple[Strip, int]]) -> list[Row]:
-        """Read each strip. A doubtful one is read again wider or with more margin; the surer is kept."""
+        """Read each strip. While the lettering is clean, a quick look at each will do."""
         rows: list[Row] = []
         for strip, turns in strips:
-            is_column = turns % 2  # of Japanese, whose strokes need every pixel
-            height = _LOW if self._reads_low and not is_column else _FULL
-            widening = _widening(rows[-1], strip) if rows else _USUAL
-            row = self._row(_cut(image, strip, turns, height, _CLOSE, widening), strip, turns)
-            probabilities = [letter.chance for letter in row.letters if letter.text.isalnum()]
-            crowded = len(row.letters) > _CROWDED * len(row.plain)
-            if row.confidence > 0.7 and (crowded or min(probabilities, default=1) < _SURE):
-                cut = (height, _CLOSE, min(_WIDE, 1.5 * widening)) if crowded else (_FULL, _ROOMY, 1.15)
-                again = self._row(_cut(image, strip, turns, *cut), strip, turns)
-                row = max(row, again, key=lambda one: sum(letter.chance - 0.75 for letter in one.letters))
-            rows.append(row)
+            # Worn letters lose their punctuation when they are read low, and Japanese columns their strokes.
+            is_easy = self._reads_low and rows and all(map(_is_clean, rows[-_RECENT:])) and not turns
+            quick = self._quick_row(image, strip, _widening(rows[-1], strip)) if is_easy else None
+            rows.append(quick or self._careful_row(image, strip, turns))
         return rows
+
+    def _quick_row(self, image: np.ndarray, strip: Strip, widening: float) -> Row | None:
+        """The row as it is read at the lower height, if that leaves no doubt."""
+        row = self._row(_cut(image, strip, 0, _LOW, _CLOSE, widening), strip, 0)
+        if _is_crowded(row) and widening < _WIDE:
+            return self._quick_row(image, strip, _WIDE)
+        return row if _is_clean(row) else None
+
+    def _careful_row(self, image: np.ndarray, strip: Strip, turns: int) -> Row:
+        """A doubtful row is read again wider or with more margin, and the surer reading is kept."""
+        row = self._row(_cut(image, strip, turns, _FULL, _CLOSE, _USUAL), strip, turns)
+        probabilities = [letter.chance for letter in row.letters if letter.text.isalnum()]
+        crowded = _is_crowded(row)
+        if row.confidence > 0.7 and (crowded or min(probabilities, default=1) < 0.6):
+            room, widening = (_CLOSE, _WIDE) if crowded else (_ROOMY, 1.15)
+            again = self._row(_cut(image, strip, turns, _FULL, room, widening), strip, turns)
+            row = max(row, again, key=lambda one: sum(letter.chance - 0.75 for letter in one.letters))
+        return row
 
     def _row(self, pixels: np.ndarray, strip: Strip, turns: int) -> Row:
         steps = self._probabilities(pixels)
@@ -99,10 +111,18 @@ def _of_any_height(path: Path) -> bytes:
     return model.SerializeToString()
 
 
+def _is_clean(row: Row) -> bool:
+    return min((letter.chance for letter in row.letters if letter.text != " "), default=0) >= _CLEAN
+
+
+def _is_crowded(row: Row) -> bool:
+    return len(row.letters) > _CROWDED * len(row.plain)
+
+
 def _widening(above: Row, strip: Strip) -> float:
     """That which would have spaced the last row's letters well, if this strip seems to be in its hand."""
     alike = 0.8 < strip.height / above.strip.height < 1.25
-    if above.turns or not alike or len(above.letters) < 8 or above.confidence < 0.9:
+    if above.turns or not alike or len(above.letters) < 8:
         return _USUAL
     heights = above.strip.width / above.strip.height / (1 + 2 * _CLOSE)
     steps = heights * (_FULL - 2 * _MARGIN) / _STEP + 3  # with the margins at its ends
