@@ -321,3 +321,9 @@ def test_characters_are_found_across_settings_that_change_their_looks_more_than_
         book.turns.append(SpokenLine(line, panel, Sighting(), {2 * panel + panel // 8: 1.0}, 0, None, True))
     found = find_characters(book, {})
     assert {(figure % 2, name) for figure, name in found.items()} == {(0, "Character 1"), (1, "Character 2")}
+
+
+def test_the_figure_finder_sees_alike_in_either_precision():
+    pixels = np.asarray(Image.open(SAMPLES / "strip.png").convert("RGB").resize((224, 84))) / 127.5 - 1
+    exact, rounded = (networks.VisionTransformer(networks.FINDER, bits)(pixels) for bits in (False, True))
+    assert 0 < np.linalg.norm(exact - rounded) < 0.1 * np.linalg.norm(exact)

@@ -1,7 +1,8 @@
 """The two pretrained vision transformers: DINOv2 says where figures are, and SigLIP what each looks like.
 
 DINOv2's patches mark heads in any style of art, but hardly tell one drawn face from another. Each model is
-converted once to an 8-bit ONNX graph, which needs no PyTorch and takes under half the time of float32.
+converted once to an ONNX graph, which needs no PyTorch. In 8 bits it takes under half the time of float32 on
+a processor with dot-product instructions, and twice the time on any other.
 """
 
 import functools
@@ -22,6 +23,7 @@ from emanata.pretrained.store import derived
 
 _VERSION = 2
 _HEAD_WIDTH, _BLOCK = 64, 128
+_DOT_PRODUCTS = (23, 28, 101)  # OpenCV's numbers for AVX512-VNNI, AVX-VNNI and NEON's
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,15 @@ class Architecture:
 
 
 class VisionTransformer:
-    """A pretrained vision transformer, run by onnxruntime in 8 bits."""
+    """A pretrained vision transformer, run by onnxruntime, by default in whichever precision is quicker."""
 
-    def __init__(self, model: Architecture) -> None:
+    def __init__(self, model: Architecture, in_8_bits: bool | None = None) -> None:
         source = hub_model(model.name)
+        if in_8_bits is None:
+            in_8_bits = any(map(cv2.checkHardwareSupport, _DOT_PRODUCTS))
+        convert = functools.partial(_convert, source, model, in_8_bits)
         with loading(model.name, "a vision transformer"):
-            folder = derived(
-                source, model.name, "vit", lambda to: _convert(source, model, to), (_VERSION, model)
-            )
+            folder = derived(source, model.name, "vit", convert, (_VERSION, model, in_8_bits))
             self._session = onnx_session(folder / "model.onnx")
             self._embedding = dict(np.load(folder / "embedding.npz"))
         self.patch = self._embedding["kernel"].shape[-1]
@@ -72,7 +75,7 @@ def _resampling(old: int, new: int) -> np.ndarray:
     return cv2.resize(np.eye(old, dtype=np.float32), (old, new), interpolation=cv2.INTER_CUBIC)
 
 
-def _convert(source: Path, model: Architecture, folder: Path) -> None:
+def _convert(source: Path, model: Architecture, in_8_bits: bool, folder: Path) -> None:
     with safe_open(source / "model.safetensors", "numpy") as file:
         kernel = file.get_tensor(f"{model.patches}.weight")
         positions = file.get_tensor(model.positions).reshape(-1, len(kernel))
@@ -82,10 +85,10 @@ def _convert(source: Path, model: Architecture, folder: Path) -> None:
         side = round(len(positions) ** 0.5)
         positions = positions.reshape(side, side, -1) + file.get_tensor(f"{model.patches}.bias")
         np.savez(folder / "embedding.npz", kernel=kernel, positions=positions, first=first)
-        (folder / "model.onnx").write_bytes(_graph(file, model, len(kernel)))
+        (folder / "model.onnx").write_bytes(_graph(file, model, len(kernel), in_8_bits))
 
 
-def _graph(file: safe_open, model: Architecture, width: int) -> bytes:
+def _graph(file: safe_open, model: Architecture, width: int, in_8_bits: bool) -> bytes:
     from onnx import NodeProto, TensorProto, helper, numpy_helper
 
     nodes: list[NodeProto] = []
@@ -105,6 +108,8 @@ def _graph(file: safe_open, model: Architecture, width: int) -> bytes:
 
     def linear(value: str, name: str) -> str:
         weight, bias = parameters(name)
+        if not in_8_bits:
+            return node("Add", node("MatMul", value, weight.T), bias)
         # A few activations are huge, so each block of them is rounded by its own step, as the weights are.
         blocks = weight.reshape(len(weight), -1, _BLOCK)
         steps = abs(blocks).max(axis=2, keepdims=True) / 127 + 1e-12
