@@ -1,7 +1,5 @@
 """The real networks on drawn pages."""
 
-import sys
-
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
@@ -9,7 +7,6 @@ from PIL import Image, ImageDraw, ImageOps
 from emanata.comic.lettering import find_balloons
 from emanata.comic.masking import clean_fill, noise_fill, region_of
 from emanata.comic.ocr import read_rows
-from emanata.comic.ocr.paddle import Paddle
 from emanata.comic.transcripts import spelling
 from emanata.script.text import fold
 from tests.comic.lettered import draw_balloon, draw_strip
@@ -110,19 +107,3 @@ def test_nothing_can_be_read_after_either_fill_and_the_clean_one_keeps_the_art()
     clean = clean_fill(page, regions)
     assert np.abs(clean.astype(int) - np.asarray(unlettered)).max() < 16
     assert read(clean) == read(noise_fill(page, regions, np.random.default_rng(0))) == []
-
-
-def test_only_clean_lettering_is_read_at_the_lower_height(monkeypatch):
-    def noted(self, row):
-        heights.append(len(row))
-        return probabilities(self, row)
-
-    heights, probabilities = [], Paddle._probabilities
-    monkeypatch.setattr(Paddle, "_probabilities", noted)
-    page = draw_strip(SAID)
-    quick = [balloon.text for balloon in read(page)]
-    assert heights[0] > heights[-1]
-    heights.clear()
-    monkeypatch.setattr(sys.modules[Paddle.__module__], "_CLEAN", 1.1)
-    assert [balloon.text for balloon in read(page)] == quick
-    assert len(set(heights)) == 1

@@ -38,7 +38,6 @@ _AS_WRITTEN = re.compile(
     rf'{{\n "format": "{FORMAT}",\n "version": {VERSION},\n "revision": "(\w+)",\n '.encode()
 )
 _AS_WRITTEN_BYTES = 200
-_MANY_OBJECTS = 10**6
 _BETWEEN_SCENES = re.compile(r",\n  (?=\{)")
 _NUMBER_LIST = re.compile(r"\[\n[-+\d.e,\s\[\]]*\]")
 
@@ -150,9 +149,6 @@ def uncollected() -> Iterator[None]:
     try:
         yield
     finally:
-        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
-            gc.freeze()
-            gc.unfreeze()  # all of it is now in the oldest generation, which spares it two passes
         if was_on:
             gc.enable()
 

@@ -20,57 +20,37 @@ from emanata.comic.ocr.strip import Strip, colour_distance
 from emanata.errors import ModelError
 from emanata.pretrained.sessions import onnx_session
 
-_STEP = 8  # pixels along a row for each of the recogniser's answers
-_FULL, _LOW = 48, 32  # heights in pixels. It was trained on the first, and the second takes a third less time
-_MARGIN = 4  # above and below a row at the full height
-_CLOSE, _ROOMY = 0.1, 0.25  # the room above and below the letters, as a share of their height
-_NARROW, _USUAL, _WIDE = 0.65, 0.85, 1.3  # how much a row is widened. Narrow letters are read sooner
-_SPACED, _CROWDED = 0.4, 0.48  # letters a step. Crowded ones fall between the steps
-_CLEAN = 0.65  # the least probability of any letter or mark in a clean row
-_RECENT = 4  # rows that must have been clean for the next to be read low
+_HEIGHT, _STEP = 48, 8  # a row is read at this height, with an answer for each step along it
+_MARGIN = 4
+# The room above and below a row, and how much it is widened. Narrower letters are read as well, and sooner.
+_CLOSE, _ROOMY, _WIDE = (0.1, 0.85), (0.25, 1.15), (0.1, 1.3)
 _ARABIC = re.compile("[\u0600-\u06ff]")
 
 
 class Paddle:
-    """A PP-OCR text recogniser. One that `reads_low` tries clean lettering at the lower height first."""
+    """A PP-OCR text recogniser."""
 
-    def __init__(self, path: Path, reads_low: bool = False) -> None:
+    def __init__(self, path: Path) -> None:
         try:
-            self._session = onnx_session(_of_any_height(path) if reads_low else path)
+            self._session = onnx_session(path)
             letters = self._session.get_modelmeta().custom_metadata_map["character"]
         except Exception as error:  # onnxruntime's errors have no common class
             raise ModelError(f"{path} is not a PP-OCR recogniser as RapidOCR publishes them") from error
-        self._reads_low = reads_low
         self._alphabet = ["", *letters.splitlines(), " "]
         self._columns, self._to_plain = _plain_columns(self._alphabet)
 
     def read(self, image: np.ndarray, strips: Sequence[tuple[Strip, int]]) -> list[Row]:
-        """Read each strip. While the lettering is clean, a quick look at each will do."""
-        rows: list[Row] = []
+        """Read each strip. A doubtful one is read again wider or with more margin; the surer is kept."""
+        rows = []
         for strip, turns in strips:
-            # Worn letters lose their punctuation when they are read low, and Japanese columns their strokes.
-            is_easy = self._reads_low and rows and all(map(_is_clean, rows[-_RECENT:])) and not turns
-            quick = self._quick_row(image, strip, _widening(rows[-1], strip)) if is_easy else None
-            rows.append(quick or self._careful_row(image, strip, turns))
+            row = self._row(_cut(image, strip, turns, *_CLOSE), strip, turns)
+            probabilities = [letter.chance for letter in row.letters if letter.text.isalnum()]
+            crowded = len(row.letters) > 0.48 * len(row.plain)  # narrow letters then fall between the steps
+            if row.confidence > 0.7 and (crowded or min(probabilities, default=1) < 0.6):
+                again = self._row(_cut(image, strip, turns, *(_WIDE if crowded else _ROOMY)), strip, turns)
+                row = max(row, again, key=lambda one: sum(letter.chance - 0.75 for letter in one.letters))
+            rows.append(row)
         return rows
-
-    def _quick_row(self, image: np.ndarray, strip: Strip, widening: float) -> Row | None:
-        """The row as it is read at the lower height, if that leaves no doubt."""
-        row = self._row(_cut(image, strip, 0, _LOW, _CLOSE, widening), strip, 0)
-        if _is_crowded(row) and widening < _WIDE:
-            return self._quick_row(image, strip, _WIDE)
-        return row if _is_clean(row) else None
-
-    def _careful_row(self, image: np.ndarray, strip: Strip, turns: int) -> Row:
-        """A doubtful row is read again wider or with more margin, and the surer reading is kept."""
-        row = self._row(_cut(image, strip, turns, _FULL, _CLOSE, _USUAL), strip, turns)
-        probabilities = [letter.chance for letter in row.letters if letter.text.isalnum()]
-        crowded = _is_crowded(row)
-        if row.confidence > 0.7 and (crowded or min(probabilities, default=1) < 0.6):
-            room, widening = (_CLOSE, _WIDE) if crowded else (_ROOMY, 1.15)
-            again = self._row(_cut(image, strip, turns, _FULL, room, widening), strip, turns)
-            row = max(row, again, key=lambda one: sum(letter.chance - 0.75 for letter in one.letters))
-        return row
 
     def _row(self, pixels: np.ndarray, strip: Strip, turns: int) -> Row:
         steps = self._probabilities(pixels)
@@ -94,53 +74,19 @@ class Paddle:
 @functools.cache
 def paddle(path: Path | None = None) -> Paddle:
     """The recogniser in a file, or the one that comes in RapidOCR's wheel."""
-    if path:
-        return Paddle(path)
-    return Paddle(Path(str(files("rapidocr") / "models" / "PP-OCRv6_rec_small.onnx")), reads_low=True)
+    return Paddle(path or Path(str(files("rapidocr") / "models" / "PP-OCRv6_rec_small.onnx")))
 
 
-def _of_any_height(path: Path) -> bytes:
-    """The network, with the pooling that flattens a row made to take what height there is."""
-    import onnx
-
-    model = onnx.load(path)
-    model.graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
-    model.graph.ClearField("value_info")
-    (pooling,) = (node for node in model.graph.node if node.op_type == "AveragePool")
-    next(setting for setting in pooling.attribute if setting.name == "ceil_mode").i = 1
-    return model.SerializeToString()
-
-
-def _is_clean(row: Row) -> bool:
-    return min((letter.chance for letter in row.letters if letter.text != " "), default=0) >= _CLEAN
-
-
-def _is_crowded(row: Row) -> bool:
-    return len(row.letters) > _CROWDED * len(row.plain)
-
-
-def _widening(above: Row, strip: Strip) -> float:
-    """That which would have spaced the last row's letters well, if this strip seems to be in its hand."""
-    alike = 0.8 < strip.height / above.strip.height < 1.25
-    if above.turns or not alike or len(above.letters) < 8:
-        return _USUAL
-    heights = above.strip.width / above.strip.height / (1 + 2 * _CLOSE)
-    steps = heights * (_FULL - 2 * _MARGIN) / _STEP + 3  # with the margins at its ends
-    return float(np.clip(len(above.letters) / _SPACED / steps, _NARROW, _WIDE))
-
-
-def _cut(
-    image: np.ndarray, strip: Strip, turns: int, height: int, room: float, widening: float
-) -> np.ndarray:
-    """The strip at one of the recogniser's heights, in a margin of clean paper."""
-    inner, margin = _FULL - 2 * _MARGIN, _MARGIN if height == _FULL else 0
+def _cut(image: np.ndarray, strip: Strip, turns: int, room: float, widening: float) -> np.ndarray:
+    """The strip at the recogniser's height, in a margin of clean paper."""
+    height = _HEIGHT - 2 * _MARGIN
     thickness = strip.width if turns % 2 else strip.height
     strip = strip.grown(0.1 * thickness, room * thickness)
     length = strip.height / strip.width if turns % 2 else widening * strip.width / strip.height
-    row = strip.cut(image, max(1, round(length * inner / _STEP)) * _STEP, height - 2 * margin, turns)
+    row = strip.cut(image, max(1, round(length * height / _STEP)) * _STEP, height, turns)
     paper = strip.paper or (255, 255, 255)
     row[_intruders(row, paper)] = paper
-    return cv2.copyMakeBorder(row, margin, margin, _STEP, _STEP, cv2.BORDER_CONSTANT, value=paper)
+    return cv2.copyMakeBorder(row, _MARGIN, _MARGIN, _STEP, _STEP, cv2.BORDER_CONSTANT, value=paper)
 
 
 def _intruders(row: np.ndarray, paper: tuple[int, int, int]) -> np.ndarray:
