@@ -3,7 +3,8 @@
 pip install "transformers[serving]"
 python -m benchmarks.writer.server
 
-The question is what colour a panel is, which the model can tell only with `--send-pictures`.
+The model is asked for the colour of three plain pictures, which it cannot guess, and then writes lines about
+one, with and without `--send-pictures`.
 """
 
 import json
@@ -18,6 +19,7 @@ import emanata
 from benchmarks.speed.processes import local_server
 from emanata import Line, ModelError, Panel, Scene, Script
 from emanata.pretrained import hub_model
+from emanata.writer.endpoint import Endpoint
 
 MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 SERVE = [sys.executable, "-m", "transformers.cli.transformers", "serve", "--dtype", "float32"]
@@ -44,14 +46,18 @@ def main(folder):
     with local_server(SERVE) as url:
         options = {"endpoint": f"{url}/v1", "model": quick_copy(folder / "model"), "count": 1, "seed": 0}
         options |= {"about": "names the colour", "max_length": 60, "endpoint_timeout": 600}
+        server = Endpoint(options["endpoint"], str(options["model"]), 600)
+        for colour in ("green", "red", "yellow"):
+            said, _ = server.look(Image.new("RGB", (256, 256), colour), "What colour is this picture?", 12)
+            print(f"{colour}: {said}", flush=True)
+            if colour not in said.lower():
+                sys.exit("the model did not see the picture")
         for send in (False, True):
             drafts = []
             emanata.write(
                 strip(folder, "green"), "Bolt", send_pictures=send, on_line=drafts.append, **options
             )
             print("with" if send else "without", "the picture:", [line.text for line in drafts], flush=True)
-        if not any("green" in line.text.lower() for line in drafts):
-            sys.exit("the model did not see the picture")
         for fault in ({"endpoint": f"{url}/wrong"}, {"endpoint_timeout": 0.01}):
             try:
                 emanata.write(strip(folder, "green"), "Bolt", **options | fault)
