@@ -1,4 +1,4 @@
-"""The stages of training, in order."""
+"""The stages of training, in order: adapters, topics, the fusion network, and its calibration."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
