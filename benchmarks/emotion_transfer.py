@@ -20,7 +20,7 @@ from emanata.emotion.network.fusion import Fusion
 from emanata.emotion.settings import NEUTRAL, ModelSettings
 from emanata.emotion.training.data import labelled_splits, ordinary_utterances, training_utterances
 from emanata.emotion.training.fitting import fit
-from emanata.emotion.training.loop import Run
+from emanata.emotion.training.loop import TrainingRun
 from emanata.emotion.utterances import label_rows, table_name, table_utterances
 from emanata.recording.table import load_table
 from emanata.script.text import format_table
@@ -62,7 +62,12 @@ def fitted(utterances, features, dropped, epochs):
     kept = [not any(word in table_name(Path(each.table)) for word in dropped) for each in utterances]
     chosen = [each for each, keep in zip(utterances, kept, strict=True) if keep]
     model = untrained()
-    fit(model, *labelled_splits(chosen, features.subset(torch.tensor(kept))), epochs, Run(Accelerator(), 0))
+    fit(
+        model,
+        *labelled_splits(chosen, features.subset(torch.tensor(kept))),
+        epochs,
+        TrainingRun(Accelerator(), 0),
+    )
     return model
 
 

@@ -9,7 +9,7 @@ there is only one, with the line before. A line shows an emotion if its score is
 import numpy as np
 from scipy import stats
 
-from emanata.export.summary.intervals import Sample
+from emanata.export.summary.intervals import ClusteredSample
 
 RUNS, SHARE = 2000, 0.1
 CASES = {
@@ -38,7 +38,7 @@ def main() -> None:
     for name, (sizes, correlation) in CASES.items():
         runs, count = scores(sizes, correlation, np.random.default_rng(0)), sum(sizes)
         flags = runs > stats.norm.isf(SHARE)
-        sample = Sample(np.repeat(range(len(sizes)), sizes).tolist())
+        sample = ClusteredSample(np.repeat(range(len(sizes)), sizes).tolist())
         hits = flags.sum(axis=1)
         tails = np.minimum(stats.binom.cdf(hits, count, SHARE), stats.binom.sf(hits - 1, count, SHARE))
         held = (

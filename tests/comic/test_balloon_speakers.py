@@ -14,7 +14,7 @@ from emanata import Line, Panel, Scene, Script
 from emanata.comic.ocr.layout import DetectedTail
 from emanata.comic.speakers import name_speakers, networks, survey
 from emanata.comic.speakers.balloons import view_of
-from emanata.comic.speakers.book import Book, SpokenLine
+from emanata.comic.speakers.book import SpokenLine, SurveyedBook
 from emanata.comic.speakers.figures import find_figures
 from emanata.comic.speakers.grid import grid_over
 from emanata.comic.speakers.naming import favour_talkers, find_characters
@@ -224,7 +224,7 @@ def test_the_shipped_probe_finds_the_figures_of_our_own_strip(monkeypatch, tmp_p
 def test_a_figure_that_looks_like_nobody_is_not_the_character_beside_it():
     looks = np.array([(1, 0, 0), (0, 1, 0), (1, 0, 0), (0, 0, 1)], np.float32)
     figures = [Drawn(box=(0, 0, 1, 1), panel=0, presence=1)] * len(looks)
-    book = Book(figures=figures, panels=[[0], [1], [2, 3]], looks=looks)
+    book = SurveyedBook(figures=figures, panels=[[0], [1], [2, 3]], looks=looks)
     voted = np.array([(1, 0), (0, 1), (0, 0), (0, 0)], np.float32)
     assert recognise(looks, voted)[3] == pytest.approx([0.5, 0.5], abs=0.01)
     assert recognise_in_company(book, voted)[3, 1] > 0.9
@@ -291,7 +291,7 @@ def test_what_was_read_as_narration_is_speech_if_the_examples_letter_speech_so(s
 
 
 def test_words_without_a_tail_go_to_the_figure_that_looks_as_talkers_do():
-    book = Book(looks=np.array([(1, 0), (0, 1)] * 9, np.float32))
+    book = SurveyedBook(looks=np.array([(1, 0), (0, 1)] * 9, np.float32))
     for panel in range(9):
         book.figures += [Drawn(box=(0, 0, 1, 1), panel=panel, presence=1)] * 2
         book.panels.append([2 * panel, 2 * panel + 1])
@@ -314,7 +314,7 @@ def test_the_8_bit_describer_tells_our_own_characters_apart(monkeypatch):
 
 def test_characters_are_found_across_settings_that_change_their_looks_more_than_who_they_are():
     who, setting = np.array([(1, 0, 0), (-1, 0, 0)]), np.array([(0, 2, 0), (0, -2, 0), (0, 0, 2), (0, 0, -2)])
-    book = Book(looks=np.vstack([who + setting[panel % 4] for panel in range(16)]) / 5**0.5)
+    book = SurveyedBook(looks=np.vstack([who + setting[panel % 4] for panel in range(16)]) / 5**0.5)
     for panel in range(16):
         book.panels.append([2 * panel, 2 * panel + 1])
         line = Line(id="0", text="Hi.")

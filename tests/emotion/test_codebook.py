@@ -277,6 +277,6 @@ def test_a_head_copes_with_missing_inputs_and_a_class_that_its_rows_lack():
     voice = generator.normal(size=(60, 5)) + 3 * targets[:, None]
     voice[:6] = np.nan
     blocks = {"voice": voice, "face": np.full((60, 3), np.nan), "text": generator.normal(size=(60, 4))}
-    chances = fit_head(blocks, targets, 3, {}, 0).chances(blocks)
-    assert (chances.argmax(axis=1) == targets)[6:].all() and not chances[:, 1].any()
-    assert np.allclose(chances.sum(axis=1), 1)
+    probabilities = fit_head(blocks, targets, 3, {}, 0).probabilities(blocks)
+    assert (probabilities.argmax(axis=1) == targets)[6:].all() and not probabilities[:, 1].any()
+    assert np.allclose(probabilities.sum(axis=1), 1)

@@ -13,16 +13,16 @@ from emanata.emotion.settings import Thresholds
 def test_weighted_figures_match_scikit_learn(seed):
     generator = np.random.default_rng(seed)
     true = np.array([True, False, *(generator.random(30) < 0.3)])
-    chance, weights = generator.random(32).round(1), generator.integers(1, 4, 32).astype(float)
-    said = chance >= 0.5
+    probability, weights = generator.random(32).round(1), generator.integers(1, 4, 32).astype(float)
+    said = probability >= 0.5
     assert metrics.weighted_f1(said, true, weights) == pytest.approx(
         reference.f1_score(true, said, average="weighted", sample_weight=weights)
     )
     assert metrics.positive_f1(said, true, weights) == pytest.approx(
         reference.f1_score(true, said, sample_weight=weights)
     )
-    assert metrics.auc(chance, true, weights) == pytest.approx(
-        reference.roc_auc_score(true, chance, sample_weight=weights)
+    assert metrics.auc(probability, true, weights) == pytest.approx(
+        reference.roc_auc_score(true, probability, sample_weight=weights)
     )
 
 
@@ -50,8 +50,8 @@ def test_mean_recall_counts_each_label_once_and_a_label_outside_the_table_is_wro
 def test_unknown_labels_are_not_absent_ones():
     labels = np.full((3, 8), np.nan)
     labels[:2, 0] = 1, 0
-    chances = np.tile([[0.9], [0.1], [0.9]], 7)
-    figures = metrics.presence_figures(chances, labels, np.ones(3), Thresholds())
+    probabilities = np.tile([[0.9], [0.1], [0.9]], 7)
+    figures = metrics.presence_figures(probabilities, labels, np.ones(3), Thresholds())
     assert figures["positive_f1"] == 1.0
     assert figures["calibration_error"] == pytest.approx(0.1)
     assert "positive_f1.sad" not in figures
@@ -60,8 +60,8 @@ def test_unknown_labels_are_not_absent_ones():
 def test_thresholds_follow_the_scores():
     labels = np.zeros((40, 8))
     labels[:10, 2] = 1
-    chances = np.where(labels[:, :7] > 0, 0.3, 0.1)
-    best = metrics.best_thresholds(chances, labels)
+    probabilities = np.where(labels[:, :7] > 0, 0.3, 0.1)
+    best = metrics.best_thresholds(probabilities, labels)
     assert 0.1 < best.positive[2] <= 0.3
     assert best.positive[0] == 0.5
 

@@ -15,7 +15,7 @@ from emanata import EmanataError, Feeling, InputError, Line, Scene, Script
 from emanata.cli import main
 from emanata.export.report import write_report
 from emanata.export.summary import wording
-from emanata.export.summary.intervals import Sample
+from emanata.export.summary.intervals import ClusteredSample
 from emanata.script import Label, Unread
 
 MARKUP = r"<img src=x> $\nope{$ &amp;"
@@ -106,7 +106,7 @@ def test_the_clips_of_one_video_are_one_scene():
 
 
 def test_lines_that_each_have_a_scene_get_the_textbook_intervals():
-    values, sample = [0.5, -1, 2, 0.1, 1.4, 0.9], Sample(range(6))
+    values, sample = [0.5, -1, 2, 0.1, 1.4, 0.9], ClusteredSample(range(6))
     mean = sample.mean(values)
     assert (mean.low, mean.high) == pytest.approx(reference.ttest_1samp(values, 0).confidence_interval())
     for hits in (0, 2, 6):
@@ -118,7 +118,7 @@ def test_lines_that_each_have_a_scene_get_the_textbook_intervals():
 def test_intervals_hold_the_truth_when_lines_of_a_scene_are_alike():
     rng, scenes = np.random.default_rng(0), np.repeat(range(6), 20)
     runs = 0.7 * rng.normal(size=(400, 6))[:, scenes] + rng.normal(size=(400, 120))
-    sample = Sample(scenes.tolist())
+    sample = ClusteredSample(scenes.tolist())
     assert 0.92 < np.mean([one.low <= 0 <= one.high for one in map(sample.mean, runs)]) < 0.99
     assert np.mean([one.low <= 0.5 <= one.high for one in map(sample.share, runs > 0)]) > 0.92
     assert np.mean(reference.ttest_1samp(runs, 0, axis=1).pvalue > 0.05) < 0.7

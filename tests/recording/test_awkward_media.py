@@ -53,7 +53,9 @@ def test_every_channel_is_heard_together_and_apart(tmp_path, count):
     media = write_wav(tmp_path / "a.wav", np.kron(np.eye(count), tone(0.5)))
     with Sound(media) as sound, Sound(media, channel=2) as third:
         assert sound.read(0, count).reshape(count, -1).std(axis=1).min() > 0.15 / count
-        assert (sound.read_channels(1, 1.5).std(axis=1) > 0).tolist() == [n == 2 for n in range(count)]
+        assert (np.hstack(list(sound.channel_chunks(1)))[:, : RATE // 2].std(axis=1) > 0).tolist() == [
+            n == 2 for n in range(count)
+        ]
         assert third.read(1, 1.5) == pytest.approx(tone(0.5), abs=0.001)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import emanata
-from emanata.recording.speech import clips, whisper
+from emanata.recording.speech import clips, transcription, whisper
 from emanata.recording.speech.activity import Stretch
 from emanata.recording.speech.whisper import Heard, Recognition
 from tests.recording.making import RATE, silence, write_recording
@@ -36,10 +36,20 @@ def test_each_clip_gets_its_words_on_its_own_clock(hear):
     assert [heard.words[0].start for heard in found.values()] == [10, 11]
 
 
-@pytest.mark.parametrize(("time", "said"), [(2.0, ["No.", "I do."]), (1.2, ["No. I", "do."])])
-def test_a_word_that_is_timed_after_the_voice_opens_the_next_clip(hear, time, said):
+@pytest.mark.parametrize(("time", "said"), [(2.0, []), (1.2, ["No. I", "do."])])
+def test_a_word_that_is_timed_after_the_voice_is_given_to_neither_clip(hear, time, said):
     found = hear(("No.", 0.5, 0.9), ("I", time, 0.9), ("do.", STEP + 1, 0.9), silent=[2])
     assert list(texts(found).values()) == said
+
+
+def test_a_recording_takes_the_language_of_most_of_its_speech(tmp_path, speech, monkeypatch):
+    short, long = [Heard(" Hi.", 0.4, 1, 0.9)], [Heard(" Bonjour", 0, 1, 0.9), Heard(" tous.", 1, 9, 0.9)]
+    monkeypatch.setattr(clips, "recognise", lambda *_: Recognition(short, "en", 0.99))
+    monkeypatch.setattr(transcription, "recognise", lambda *_: Recognition(long, "fr", 0.99))
+    write_recording(tmp_path / "a.wav", audio=speech)
+    (tmp_path / "clips.csv").write_text("file,start,end\na.wav,0,2\na.wav,2,4\na.wav,4,14\n")
+    (scene,) = emanata.read(tmp_path / "clips.csv").scenes
+    assert (scene.language, [line.language for line in scene.lines]) == ("fr", ["en", None, None])
 
 
 def test_a_doubtful_clip_is_left_out_with_a_neighbour_that_runs_on_from_it(hear):

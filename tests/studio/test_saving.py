@@ -12,7 +12,7 @@ import emanata
 from emanata import Script, emotion
 from emanata.project import open_script
 from emanata.project.changes import Change
-from emanata.studio.book import Book
+from emanata.studio.book import OpenBook
 from tests.studio.serving import BALLOONS, change, strip_scene
 
 FIRST = BALLOONS[0][1]
@@ -66,7 +66,7 @@ def test_two_tabs_merge_unless_they_change_one_field(studio, send):
 
 def test_two_studios_saving_at_once_lose_nothing(studio, book):
     def type_into(line):
-        own, text = Book(studio.folder / "saga/script.json"), BALLOONS[line][1]
+        own, text = OpenBook(studio.folder / "saga/script.json"), BALLOONS[line][1]
         for _ in range(10):
             own.change([Change(**change("text", text, text := text + "!", line=str(line)))])
         return text

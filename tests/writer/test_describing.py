@@ -6,9 +6,11 @@ from click.testing import CliRunner
 from PIL import Image
 
 import emanata
-from emanata import EmanataError, InputError, Line, ModelError, Panel, Scene, Script, SourceErrors
+from emanata import EmanataError, InputError, Line, ModelError, Panel, Scene, Script, SourceErrors, cache
 from emanata.cli import main
+from emanata.demo import SAMPLES
 from emanata.project.identity import identify
+from emanata.writer import descriptions
 from tests.writer.test_endpoint import server  # noqa: F401
 
 COLOURS = ("red", "lime", "blue", "yellow")
@@ -104,3 +106,15 @@ def test_bad_requests_send_nothing(describe, out, tmp_path):
     with pytest.raises(SourceErrors, match="has changed"):
         describe()
     assert not describe.asked
+
+
+def test_the_local_describer_says_a_sentence_about_a_real_panel(monkeypatch):
+    monkeypatch.setattr(cache, "load", lambda *_: None)
+    monkeypatch.setattr(descriptions, "MAX_TOKENS", 6)
+    page = Scene(
+        id="strip", source=SAMPLES / "strip.png", kind="comic", panels=[Panel(box=(18, 18, 492, 522))]
+    )
+    said = descriptions.describe(page, 0, "HuggingFaceTB/SmolVLM-256M-Instruct")
+    descriptions._load.cache_clear()
+    assert said.startswith("One character is")
+    assert len(said.split()) > 3

@@ -1,8 +1,11 @@
 import pytest
+import torch
+from transformers import AutoModelForCausalLM
 
 import emanata
 from emanata import Character, EmanataError, Line, Scene, Script
 from emanata.pretrained import hub_model
+from emanata.pretrained.loading import pretrained
 from emanata.writer import build_prompt, load_decoder
 from emanata.writer.candidates import choose
 from emanata.writer.context import TurnBuilder, with_examples
@@ -108,3 +111,15 @@ def test_a_folder_that_is_no_language_model_is_named(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "bert", "architectures": ["BertModel"]}')
     with pytest.raises(EmanataError, match=r"not a causal language model \(it is a BertModel"):
         load_decoder(str(tmp_path))
+
+
+def test_a_real_decoder_in_8_bits_stays_near_float32():
+    text = (
+        'Juno: "Did you water my cactus?"\nBolt: "Every hour, all week."\nJuno: "It is a desert plant, Bolt!"'
+    )
+    decoder = load_decoder(TINY)
+    tokens = decoder.tokenizer(text)["input_ids"]
+    ours = torch.from_numpy(decoder.network.follow([tuple(tokens[:1])], tokens[1:])).log_softmax(-1)
+    model = pretrained(AutoModelForCausalLM, TINY, "a decoder")
+    exact = model(torch.tensor([tokens[:-1]])).logits[0].detach().log_softmax(-1)
+    assert (exact.exp() * (exact - ours)).sum(-1).mean() < 0.05  # nats a token

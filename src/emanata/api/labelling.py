@@ -13,14 +13,14 @@ from emanata.project import Project
 from emanata.script import Line, Scene
 
 if TYPE_CHECKING:
-    from emanata.emotion.codebook.report import Report
+    from emanata.emotion.codebook.report import LabelReport
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Lesson:
-    report: "Report"
+    report: "LabelReport"
     worth_marking: list[tuple[str, str]]
     """The ids of scenes and lines, the most useful first."""
 
@@ -49,13 +49,15 @@ def learn_marks(folder: Path, label: Definition, model: Path) -> Lesson:
 
     require_torch("training a label")
     from emanata.emotion.codebook.guessing import guess, worth_marking
-    from emanata.emotion.codebook.inputs import Reader
+    from emanata.emotion.codebook.inputs import LabelInputReader
     from emanata.emotion.codebook.learning import learn
     from emanata.emotion.codebook.storage import Destination
     from emanata.emotion.utterances import script_utterances
 
     destination = Destination.open(model)
-    reader = Reader(destination.model, script_utterances(script.model_copy(update={"scenes": scenes})))
+    reader = LabelInputReader(
+        destination.model, script_utterances(script.model_copy(update={"scenes": scenes}))
+    )
     trained = learn(reader, label, [marks.get(id(each.line)) for each in reader.utterances], (), seed=0)
     guess(reader, trained)
     offered = [(each.scene.id, each.line.id) for each in worth_marking(reader, trained)]

@@ -50,12 +50,29 @@ def write(
 ) -> list[Line]:
     """Up to `count` different lines that `speaker` might say next, best first.
 
-    The history is the first `after` lines (default: all) of `scene` (default: the last one). `max_length` is
-    in characters, and `about` is your direction for the line. With `pictures`, a model describes the panels
-    that you have not, and its descriptions are saved in the output folder, if there is one. With `endpoint`,
-    `model` is that server's name for one, and `send_pictures` lets the panels go there with their lettering
-    blanked. With `into`, an output folder, line number `pick` joins the script there, or with `replace` takes
-    the next line's balloon. `on_line` is given each usable line as it arrives, before the ranking.
+    >>> [line.text for line in emanata.write("out", "Juno", feeling="angry", seed=1)]
+
+    Args:
+        source: A script, an output folder, or whatever `read` takes.
+        speaker: Who speaks, by name or alias.
+        scene: The id of the scene to continue. The default is the last.
+        after: How many of its lines come before the new one. The default is all.
+        model: A Hugging Face name or a folder. With `endpoint`, it is that server's name for a model.
+        count: How many lines to give.
+        seed: Repeats the lines on the same machine.
+        feeling: An emotion that the line should show.
+        max_length: The most characters in a line.
+        about: Your direction for the line, such as `"blames the cat"`.
+        pictures: Have a model describe the panels that you have not. An output folder keeps what it says.
+        endpoint: The address of an OpenAI-compatible server.
+        endpoint_timeout: The seconds to wait for each reply.
+        send_pictures: Allow the panels to go to the server, with their lettering blanked.
+        reasoning_effort: How hard the server's model may think, such as `"low"`.
+        into: An output folder, whose script takes one of the lines.
+        pick: Which line it takes, from 1.
+        replace: Put that line in the next line's balloon.
+        on_line: Is given each usable line as it arrives, before the ranking.
+        **options: The options of `read`.
     """
     _check_choice(count, into, pick, replace)
     if endpoint is None and (send_pictures or reasoning_effort):

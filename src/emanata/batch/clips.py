@@ -1,5 +1,6 @@
 """The slow work on a clip table's recordings, shared among workers. The cache is what resumes it."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -16,6 +17,8 @@ from emanata.recording.table.words import (
     transcribe_short_rows,
 )
 from emanata.script import Scene
+
+log = logging.getLogger(__name__)
 
 
 def transcribe_clips(
@@ -55,7 +58,9 @@ def _transcribe_short_rows(
     jobs = [WorkItem(str(group[0].source), partial(_heard_together, group, options)) for group in groups]
     is_alone = alone and [len(group) for group in groups] == [1]
     for number, heard in pool.run(jobs, "Transcribing short clips", "group", is_alone):
-        if not isinstance(heard, InputError):
+        if isinstance(heard, InputError):
+            log.debug("A group of short clips will be heard singly: %s", heard)
+        else:
             for before, after in zip(groups[number], heard, strict=True):
                 results[places[id(before)]] = after
 

@@ -23,7 +23,7 @@ from emanata.pretrained import shipped
 from emanata.pretrained.loading import require_torch
 
 if TYPE_CHECKING:
-    from emanata.emotion.codebook.report import Report
+    from emanata.emotion.codebook.report import LabelReport
 
 
 @click.command("feel")
@@ -185,7 +185,7 @@ def _is_given(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
 
 
-def _print_labels(reports: list["Report"], as_json: bool) -> None:
+def _print_labels(reports: list["LabelReport"], as_json: bool) -> None:
     from emanata.emotion.codebook.report import report_text
 
     result = {"labels": list(map(asdict, reports))}

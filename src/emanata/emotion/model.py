@@ -24,7 +24,7 @@ from emanata.emotion.network.batches import Batches, scaled
 from emanata.emotion.network.fusion import Fusion
 from emanata.emotion.settings import NEUTRAL, SENTIMENT, ModelSettings, Part
 from emanata.emotion.topics import NO_TOPIC, SHOWN_WORDS, Topics
-from emanata.emotion.utterances import Utterance, in_dialogue
+from emanata.emotion.utterances import LineInScene, in_dialogue
 from emanata.errors import ModelError
 from emanata.files import atomic, read_text, write_text
 from emanata.pretrained import shipped
@@ -41,7 +41,7 @@ ROWS_AT_ONCE = 1024
 class Predictions:
     """A row per utterance."""
 
-    chances: np.ndarray
+    probabilities: np.ndarray
     """Of the six emotions and of neutral."""
     sentiment: np.ndarray
     used: np.ndarray
@@ -55,6 +55,8 @@ class Predictions:
     """The chance that `top` is right, if the model was calibrated for it."""
     embeddings: np.ndarray
     """(rows, sources, width): what the linear heads read."""
+
+    chances = property(lambda self: self.probabilities)  # its released name
 
 
 @dataclass
@@ -93,7 +95,7 @@ class EmotionModel:
             f"{part}.{name}": value.cpu() for part, own in parts.items() for name, value in own.items()
         }
         if self.topics:
-            weights["topics"] = torch.from_numpy(self.topics.log_chances).contiguous()
+            weights["topics"] = torch.from_numpy(self.topics.log_probabilities).contiguous()
         with atomic(folder / WEIGHTS_FILE) as scratch:
             scratch.write_bytes(save(weights))
         write_text(folder / SETTINGS_FILE, self.settings.model_dump_json() + "\n")
@@ -106,7 +108,7 @@ class EmotionModel:
     def voice_encoder(self) -> VoiceEncoder:
         return VoiceEncoder(self.settings.voice, self.adapters.get("voice", {}), self.device)
 
-    def features(self, utterances: Sequence[Utterance], without: Collection[Part] = ()) -> Features:
+    def features(self, utterances: Sequence[LineInScene], without: Collection[Part] = ()) -> Features:
         """A modality that is left out is not read at all, so topic, context or style get nothing from it."""
         vectors: dict[str, extraction.Vectors] = {}
         topic = np.full(len(utterances), NO_TOPIC)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from emanata.emotion.codebook.guessing import guess
-from emanata.emotion.codebook.inputs import Reader
+from emanata.emotion.codebook.inputs import LabelInputReader
 from emanata.emotion.codebook.storage import load_labels
 from emanata.emotion.model import WEIGHTS_FILE, EmotionModel, Predictions
 from emanata.emotion.settings import LABELS, Part
@@ -30,7 +30,7 @@ def score(script: Script, folder: Path | None, without: Collection[Part]) -> Non
     topics = model.topic_words(["" if left_out & {"text", "topic"} else each.text for each in utterances])
     for row, (utterance, topic) in enumerate(zip(utterances, topics, strict=True)):
         utterance.line.score(_feeling(predictions, row, topic))
-    reader = Reader(model, utterances)
+    reader = LabelInputReader(model, utterances)
     for label in labels.values():
         guess(reader, label, without)
 
@@ -68,9 +68,9 @@ def _feeling(predictions: Predictions, row: int, topic: list[str]) -> Feeling | 
     }
     if not shares:
         return None
-    chances = predictions.chances[row]
+    probabilities = predictions.probabilities[row]
     return Feeling(
-        emotions={name: round(float(chances[column]), 3) for column, name in enumerate(EMOTIONS)},
+        emotions={name: round(float(probabilities[column]), 3) for column, name in enumerate(EMOTIONS)},
         top=LABELS[predictions.top[row]],
         confidence=None if predictions.confidence is None else round(float(predictions.confidence[row]), 3),
         sentiment=round(float(predictions.sentiment[row]), 3),

@@ -11,7 +11,7 @@ from scipy import sparse, special
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from emanata.emotion.utterances import Utterance
+from emanata.emotion.utterances import LineInScene
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +30,20 @@ NO_TOPIC = -1
 @dataclass(frozen=True)
 class Topics:
     vocabulary: list[str]
-    log_chances: np.ndarray
+    log_probabilities: np.ndarray
     """(topics, words)"""
 
     def assign(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's likeliest topic, or `NO_TOPIC` where it has no word of the vocabulary."""
         counts = CountVectorizer(token_pattern=WORD, vocabulary=self.vocabulary).transform(texts)
-        return np.where(counts.getnnz(axis=1) > 0, (counts @ self.log_chances.T).argmax(axis=1), NO_TOPIC)
+        return np.where(
+            counts.getnnz(axis=1) > 0, (counts @ self.log_probabilities.T).argmax(axis=1), NO_TOPIC
+        )
 
     def fitting(self, texts: Sequence[str]) -> np.ndarray:
         """As `assign`, but `NO_TOPIC` unless the text has words that are plainly the topic's own."""
         counts = CountVectorizer(token_pattern=WORD, vocabulary=self.vocabulary, binary=True).transform(texts)
-        particular = special.softmax(self.log_chances, axis=0) >= PARTICULAR_SHARE
+        particular = special.softmax(self.log_probabilities, axis=0) >= PARTICULAR_SHARE
         listed = np.array([np.isin(self.vocabulary, words[:SHOWN_WORDS]) for words in self.top_words()])
         topic, rows = self.assign(texts), np.arange(len(texts))
         fits = ((counts @ particular.T) >= LEAST_PARTICULAR) & ((counts @ (listed & particular).T) > 0)
@@ -49,12 +51,12 @@ class Topics:
 
     def top_words(self) -> list[list[str]]:
         """Words that are both common in a topic and particular to it."""
-        relevance = self.log_chances - 0.5 * np.log(np.exp(self.log_chances).mean(axis=0))
+        relevance = self.log_probabilities - 0.5 * np.log(np.exp(self.log_probabilities).mean(axis=0))
         ranked = ([self.vocabulary[word] for word in np.argsort(-row)] for row in relevance)
         return [[word for word in words if not COARSE.search(word)][:TOP_WORDS] for words in ranked]
 
 
-def fit_topics(utterances: Sequence[Utterance], counts: Sequence[int], seed: int) -> Topics | None:
+def fit_topics(utterances: Sequence[LineInScene], counts: Sequence[int], seed: int) -> Topics | None:
     """`None` where the training text is too scant to have topics."""
     rng = np.random.default_rng(seed)
     stop_words = sorted(ENGLISH_STOP_WORDS | FILLERS)
@@ -68,11 +70,11 @@ def fit_topics(utterances: Sequence[Utterance], counts: Sequence[int], seed: int
     scores = [_completion_score(model, valid, seed) for model in models]
     for count, score in zip(counts, scores, strict=True):
         log.info("%d topics: perplexity %.1f on valid", count, np.exp(-score))
-    chances = _word_chances(models[int(np.argmax(scores))])
-    return Topics(vectorizer.get_feature_names_out().tolist(), np.log(chances).astype(np.float32))
+    probabilities = _word_probabilities(models[int(np.argmax(scores))])
+    return Topics(vectorizer.get_feature_names_out().tolist(), np.log(probabilities).astype(np.float32))
 
 
-def _documents(utterances: Sequence[Utterance], split: str, rng: np.random.Generator) -> list[str]:
+def _documents(utterances: Sequence[LineInScene], split: str, rng: np.random.Generator) -> list[str]:
     """A video's lines make one document, since one line is too short to show which words go together."""
     videos: dict[Hashable, list[str]] = defaultdict(list)
     for utterance in utterances:
@@ -87,9 +89,9 @@ def _completion_score(model: LatentDirichletAllocation, documents: sparse.csr_ma
     shown = documents.copy()
     shown.data = np.random.default_rng(seed).binomial(documents.data, 0.5)
     hidden = documents - shown
-    chances = model.transform(shown) @ _word_chances(model)
-    return float(hidden.multiply(np.log(chances)).sum() / max(hidden.sum(), 1))
+    probabilities = model.transform(shown) @ _word_probabilities(model)
+    return float(hidden.multiply(np.log(probabilities)).sum() / max(hidden.sum(), 1))
 
 
-def _word_chances(model: LatentDirichletAllocation) -> np.ndarray:
+def _word_probabilities(model: LatentDirichletAllocation) -> np.ndarray:
     return model.components_ / model.components_.sum(axis=1, keepdims=True)

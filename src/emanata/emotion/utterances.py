@@ -13,7 +13,7 @@ from emanata.script import EMOTIONS, Line, Scene, Script
 
 
 @dataclass(frozen=True)
-class Utterance:
+class LineInScene:
     scene: Scene
     line: Line
     text: str
@@ -29,7 +29,7 @@ class Utterance:
     """Whether it is an unlabelled sample of ordinary talking."""
 
 
-def script_utterances(script: Script) -> list[Utterance]:
+def script_utterances(script: Script) -> list[LineInScene]:
     """The speech and narration of every scene."""
     return [
         _utterance(scene, line)
@@ -39,7 +39,7 @@ def script_utterances(script: Script) -> list[Utterance]:
     ]
 
 
-def table_utterances(path: Path, rows: list[Row], transcribe: bool = True) -> list[Utterance]:
+def table_utterances(path: Path, rows: list[Row], transcribe: bool = True) -> list[LineInScene]:
     """A clip table's rows with their labels. They take the same road through a script as in `feel`."""
     by_number = {row.number: row for row in rows}
     labelled = []
@@ -59,7 +59,7 @@ def table_utterances(path: Path, rows: list[Row], transcribe: bool = True) -> li
     return labelled
 
 
-def in_dialogue(utterances: Sequence[Utterance]) -> list[bool]:
+def in_dialogue(utterances: Sequence[LineInScene]) -> list[bool]:
     """Whether each is in a context where two people are known to speak, other than a comic.
 
     In a transcript an exclamation mark means a raised voice. In a comic it ends most lines.
@@ -96,7 +96,7 @@ def is_labelled(row: Row) -> bool:
     return bool(row.emotion or row.emotions) or row.sentiment is not None
 
 
-def label_rows(utterances: Sequence[Utterance]) -> np.ndarray:
+def label_rows(utterances: Sequence[LineInScene]) -> np.ndarray:
     return np.stack([utterance.labels for utterance in utterances], dtype=np.float32)
 
 
@@ -104,12 +104,15 @@ def is_english(scene: Scene, line: Line) -> bool:
     return (line.language or scene.language or "en").lower().startswith("en")
 
 
-def _utterance(scene: Scene, line: Line) -> Utterance:
+def _utterance(scene: Scene, line: Line) -> LineInScene:
     place = ("series", scene.series) if scene.series else ("scene", scene.id)
-    return Utterance(
+    return LineInScene(
         scene,
         line,
         text=line.text.strip() if is_english(scene, line) else "",
         speaker=(place, line.speaker) if line.speaker else None,
         context=(place, line.video) if line.video else scene.id,
     )
+
+
+Utterance = LineInScene  # its released name

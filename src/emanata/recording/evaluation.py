@@ -85,9 +85,7 @@ def evaluate_recordings(
     data: Sequence[Path], options: RecordingOptions
 ) -> Iterator[tuple[str, SpeakerScores, SpeakerScores]]:
     """The name, scores and baseline of each set of turns in `data`, for the scripts in it if it has any."""
-    scripts = [
-        Script.load(path / "script.json" if path.is_dir() else path) for path in data if not turns_file(path)
-    ]
+    scripts = [Script.load(path) for path in data if not turns_file(path)]
     for file in filter(None, map(turns_file, data)):
         truth = load_turns(file)
         scenes = (

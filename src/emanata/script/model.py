@@ -432,6 +432,7 @@ class Script(Record):
         storage.save(self, storage.script_file(Path(path)))
 
     def scene(self, scene_id: str) -> Scene:
+        """The scene with this id. Raises `EmanataError` if there is none."""
         for scene in self.scenes:
             if scene.id == scene_id:
                 return scene
@@ -439,6 +440,7 @@ class Script(Record):
         raise EmanataError(f"no scene {scene_id!r} (the scenes are: {known or 'none'})")
 
     def lines(self) -> Iterator[Line]:
+        """Every line of every scene, in order."""
         for scene in self.scenes:
             yield from scene.lines
 

@@ -66,7 +66,7 @@ def feeling_cells(line: Line) -> dict[str, Any]:
         "feeling_weak": None if confidence is None else is_weak(confidence),
         "score_sentiment": feeling.sentiment if "sentiment" in known else None,
         "used": " ".join(feeling.used),
-    } | {f"score_{name}": chance for name, chance in feeling.emotions.items()}
+    } | {f"score_{name}": probability for name, probability in feeling.emotions.items()}
 
 
 def label_columns(script: Script) -> list[str]:

@@ -28,7 +28,7 @@ class Unreadable(EmanataError):
 
 
 @dataclass(frozen=True)
-class View:
+class Snapshot:
     """The script at one moment. It is replaced and never changed, so readers need no lock."""
 
     edition: Edition
@@ -77,10 +77,10 @@ class View:
         }
 
 
-class Book:
+class OpenBook:
     def __init__(self, path: Path) -> None:
         self.path, self.project = path, Project(path.parent)
-        self._view = View(Edition(path))
+        self._view = Snapshot(Edition(path))
         self._seats = self.project.state / "studio" / "seats.json"
         self._shown: deque[tuple[str, dict[str, list[str]]]] = deque(maxlen=_REMEMBERED_VIEWS)
         self._mutex = threading.Lock()
@@ -90,7 +90,7 @@ class Book:
         """As far as is known without opening the script."""
         return self._view.edition.head.title or self.path.parent.name
 
-    def read(self) -> View:
+    def read(self) -> Snapshot:
         """The script as it is on disk now. Only the scenes that changed are outlined again."""
         with self._mutex:
             revision = self.revision()
@@ -102,7 +102,7 @@ class Book:
                 known = dict(zip(self._view.edition.texts, self._view.outlines, strict=True))
                 texts = enumerate(edition.texts)
                 outlines = [known.get(text) or Outline.of(edition.scene(index)) for index, text in texts]
-                self._view = self._seated(View(edition, revision, outlines))
+                self._view = self._seated(Snapshot(edition, revision, outlines))
             return self._view
 
     def change(self, changes: Sequence[Change]) -> list[Change]:
@@ -114,7 +114,7 @@ class Book:
     def revision(self) -> str:
         return "-".join(map(str, stamp(self.path) or ()))
 
-    def lists_since(self, view: View, revision: str | None) -> dict[str, Any]:
+    def lists_since(self, view: Snapshot, revision: str | None) -> dict[str, Any]:
         """A view's lists. A page that has those of a recent `revision` gets only their `differences`."""
         texts = {name: list(map(json.dumps, items)) for name, items in view.lists.items()}
         with self._mutex:
@@ -125,7 +125,7 @@ class Book:
             return view.lists
         return {"differences": {name: difference(texts[name], shown[revision][name]) for name in texts}}
 
-    def _seated(self, view: View) -> View:
+    def _seated(self, view: Snapshot) -> Snapshot:
         """The seats are kept on disk, so that they outlast a reload and the server."""
         before: list[str | None] = []
         with suppress(OSError, ValueError, TypeError):

@@ -17,7 +17,7 @@ from emanata.emotion.codebook.definition import Definition, TooFew, Value, learn
 from emanata.errors import EmanataError
 from emanata.files import write_text
 from emanata.project.changes import Change, labelling
-from emanata.studio.book import Book, View
+from emanata.studio.book import OpenBook, Snapshot
 
 MODEL_FOLDER = "exports/label-model"
 MOST_NEXT = 20
@@ -25,7 +25,7 @@ _DEFINITIONS = TypeAdapter(list[Definition])
 
 
 class Codebook:
-    def __init__(self, book: Book, state: Path) -> None:
+    def __init__(self, book: OpenBook, state: Path) -> None:
         self._book, self._mutex = book, threading.Lock()
         self._defined, self._trained = state / "labels.json", state / "labels-trained.json"
 
@@ -99,7 +99,7 @@ class Codebook:
         write_text(self._trained, json.dumps({name: one for name, one in results.items() if one}))
 
 
-def _marks(view: View, name: str) -> dict[tuple[str, str], Value]:
+def _marks(view: Snapshot, name: str) -> dict[tuple[str, str], Value]:
     """By the ids of scene and line."""
     return {
         (outline.id, line): value
@@ -112,7 +112,7 @@ def _digest(marks: dict[tuple[str, str], Value]) -> str:
     return cache.key(sorted(marks.items()))
 
 
-def _shown(view: View, label: Definition, result: dict[str, Any]) -> dict[str, Any]:
+def _shown(view: Snapshot, label: Definition, result: dict[str, Any]) -> dict[str, Any]:
     marks = _marks(view, label.name)
     unmarked = {
         (outline.id, line): index

@@ -8,7 +8,7 @@ from typing import Literal
 from emanata import cache
 from emanata.errors import EmanataError
 from emanata.project.changes import Change
-from emanata.studio.book import Book
+from emanata.studio.book import OpenBook
 from emanata.studio.naming import CASTS, MEDIA
 from emanata.studio.uploads import Uploads
 
@@ -30,7 +30,7 @@ class File:
 
 
 class Contents:
-    def __init__(self, book: Book, uploads: Uploads) -> None:
+    def __init__(self, book: OpenBook, uploads: Uploads) -> None:
         self._book, self._uploads = book, uploads
 
     def files(self) -> list[File]:

@@ -75,7 +75,7 @@ class Status(BaseModel):
         return self.state in ("waiting", "running", "cancelling")
 
 
-class Job:
+class BackgroundJob:
     """The latest task of its sort for one book. Jobs that share a `lock` run one at a time."""
 
     def __init__(self, record: Path, lock: threading.Lock, work: Callable[[Task], str | None]) -> None:

@@ -18,7 +18,7 @@ _HEADING = ("id", "kind", "source", "page", "entry", "series", "title", "page_la
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class OutlineRow:
     id: str
     speaker: str | None
     text: str
@@ -39,7 +39,7 @@ class Outline:
     heading: tuple[tuple[str, Any], ...]
     """The fields from which its name on the screen is made."""
     transcripts: tuple[Path, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[OutlineRow, ...]
     is_corrected: bool
     has_names: bool
     notices: int
@@ -58,7 +58,7 @@ class Outline:
     @classmethod
     def of(cls, scene: Scene) -> "Outline":
         rows = tuple(
-            Row(
+            OutlineRow(
                 one.id, one.speaker, one.text, (*one.translations.values(),), _doubt(one), _lacks_speaker(one)
             )
             for one in scene.lines

@@ -19,10 +19,10 @@ from emanata.project.history import stamp
 from emanata.script.names import unique
 from emanata.script.storage import SCRIPT_NAME, STATE_FOLDER
 from emanata.studio import Writing
-from emanata.studio.book import Book
+from emanata.studio.book import OpenBook
 from emanata.studio.codebook import Codebook
 from emanata.studio.contents import Contents
-from emanata.studio.jobs import Job, Task
+from emanata.studio.jobs import BackgroundJob, Task
 from emanata.studio.naming import safe_name
 from emanata.studio.reading import Reading
 from emanata.studio.uploads import Uploads
@@ -38,18 +38,18 @@ class Shared:
     writing: Writing
 
 
-class Project:
+class StudioFolder:
     def __init__(self, folder: Path, shared: Shared) -> None:
         self.folder, self._writing = folder, shared.writing
         self.state = folder / STATE_FOLDER / "studio"
         self._first_title = self.state / "title.txt"  # until there is a script to hold it
-        self.book = Book(folder / SCRIPT_NAME)
+        self.book = OpenBook(folder / SCRIPT_NAME)
         self.uploads = Uploads(folder, self.state / "uploads", self._is_read)
         self.contents = Contents(self.book, self.uploads)
         self.reading = Reading(self.book, self.uploads, self.state, shared.locate)
         self.codebook = Codebook(self.book, self.state)
-        self.work = Job(self.state / "work.json", shared.models, self._work)
-        self.export = Job(self.state / "export.json", threading.Lock(), self._export)
+        self.work = BackgroundJob(self.state / "work.json", shared.models, self._work)
+        self.export = BackgroundJob(self.state / "export.json", threading.Lock(), self._export)
 
     @property
     def title(self) -> str:

@@ -19,7 +19,7 @@ from emanata.recording import is_recording
 from emanata.script import Cast, Script
 from emanata.script.cast import load_cast
 from emanata.script.names import is_unnamed
-from emanata.studio.book import Book
+from emanata.studio.book import OpenBook
 from emanata.studio.jobs import Task
 from emanata.studio.naming import CASTS, MEDIA
 from emanata.studio.uploads import Uploads
@@ -29,7 +29,9 @@ Given = dict[str, Any]
 
 
 class Reading:
-    def __init__(self, book: Book, uploads: Uploads, state: Path, locate: Callable[[str, str], Path]) -> None:
+    def __init__(
+        self, book: OpenBook, uploads: Uploads, state: Path, locate: Callable[[str, str], Path]
+    ) -> None:
         """`locate` gives the file that an option's value stands for."""
         self._book, self._uploads, self._locate = book, uploads, locate
         self._folder = book.path.parent

@@ -13,9 +13,9 @@ from emanata.recording.speech.whisper import SIZES
 from emanata.script.names import unique
 from emanata.script.storage import STATE_FOLDER
 from emanata.studio import Writing
-from emanata.studio.jobs import Job
+from emanata.studio.jobs import BackgroundJob
 from emanata.studio.naming import safe_name
-from emanata.studio.project import Project, Shared
+from emanata.studio.project import Shared, StudioFolder
 
 DEEPEST = 3
 REMOVED = ".removed"
@@ -28,29 +28,29 @@ class Shelf:
             raise InputError(folder, "is a file; give the studio the folder that holds it")
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder.resolve()
-        self._projects: dict[str, Project] = {}
+        self._projects: dict[str, StudioFolder] = {}
         self._mutex = threading.RLock()
         self._shared = Shared(threading.Lock(), self._locate, writing or Writing())
 
-    def projects(self) -> dict[str, Project]:
+    def projects(self) -> dict[str, StudioFolder]:
         """Looks through the folder again, as a command may have added to it."""
         with self._mutex:
             found = {self._key(folder): folder for folder in _book_folders(self.folder, DEEPEST)}
             for key in found.keys() - self._projects.keys():
-                self._projects[key] = Project(found[key], self._shared)
+                self._projects[key] = StudioFolder(found[key], self._shared)
             return {key: self._projects[key] for key in found}
 
-    def project(self, key: str) -> Project | None:
+    def project(self, key: str) -> StudioFolder | None:
         return self._projects.get(key) or self.projects().get(key)
 
     def create(self, title: str) -> str:
         with self._mutex:
-            project = Project(self._free_place(safe_name(title) or "Untitled"), self._shared)
+            project = StudioFolder(self._free_place(safe_name(title) or "Untitled"), self._shared)
             project.start(title)
             self._projects[key := self._key(project.folder)] = project
             return key
 
-    def discard(self, project: Project) -> None:
+    def discard(self, project: StudioFolder) -> None:
         """Remove a book that never got a script, and so holds nobody's work."""
         if project.book.path.exists() or not project.uploads.ledger.is_dir() or project.work.is_active:
             raise EmanataError("Only a book that was never read can be discarded.")
@@ -63,7 +63,7 @@ class Shelf:
                 project.folder.rmdir()
             del self._projects[self._key(project.folder)]
 
-    def remove(self, project: Project) -> None:
+    def remove(self, project: StudioFolder) -> None:
         """Move a book's whole folder out of sight. Nothing is deleted."""
         if any(job.is_active for job in (project.work, project.export)):
             raise EmanataError("This book is busy. Wait for that work to end, or cancel it.")
@@ -109,7 +109,7 @@ class Shelf:
         taken = {path.name.casefold() for path in self.folder.iterdir()}
         return self.folder / unique(name, taken | _OUTPUT_FOLDERS | {"script.json", "index.html"})
 
-    def jobs(self) -> list[Job]:
+    def jobs(self) -> list[BackgroundJob]:
         return [job for project in self.projects().values() for job in (project.work, project.export)]
 
     def _key(self, folder: Path) -> str:

@@ -16,7 +16,7 @@ from emanata.errors import InputError
 from emanata.writer.evaluation import likelihood, wording
 from emanata.writer.evaluation.cases import Comic
 from emanata.writer.evaluation.statistics import Values, difference, figure
-from emanata.writer.evaluation.tally import CRITERIA, Item, Key, tally
+from emanata.writer.evaluation.tally import CRITERIA, Item, RatingsKey, tally
 from emanata.writer.mpdialog import load_trained
 from emanata.writer.mpdialog.gradcam import explain
 from emanata.writer.turn import Turn
@@ -151,7 +151,7 @@ def test_the_sheet_is_blind_and_empty(tmp_path, model, shapes, tiny):
     with (tmp_path / "raters/ratings.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 16 and not any(row[name] for row in rows for name in CRITERIA)
-    items = list(Key.model_validate_json((tmp_path / "key.json").read_text()).items.values())
+    items = list(RatingsKey.model_validate_json((tmp_path / "key.json").read_text()).items.values())
     assert len({item.system for item in items[::2]}) == len({item.persona for item in items}) == 2
     with pytest.raises(InputError, match="no ratings"):
         tally(tmp_path, [tmp_path / "raters/ratings.csv"])
@@ -160,7 +160,7 @@ def test_the_sheet_is_blind_and_empty(tmp_path, model, shapes, tiny):
 @pytest.fixture
 def filled(tmp_path):
     items = {str(n): Item(system=system, place="", persona=1) for n, system in enumerate("abc", 1)}
-    (tmp_path / "key.json").write_text(Key(items=items).model_dump_json())
+    (tmp_path / "key.json").write_text(RatingsKey(items=items).model_dump_json())
 
     def fill(name, *rows, delimiter=","):
         text = "\n".join([",".join(["item", *CRITERIA]), *rows])

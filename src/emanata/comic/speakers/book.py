@@ -45,7 +45,7 @@ class SpokenLine:
 
 
 @dataclass
-class Book:
+class SurveyedBook:
     """A book's spoken lines and drawn figures, from which its speakers are named."""
 
     turns: list[SpokenLine] = field(default_factory=list)
@@ -85,8 +85,8 @@ def teaches(scene: Scene) -> bool:
     )
 
 
-def gather(scenes: Sequence[Scene], examples: Sequence[Scene], cast: Cast) -> Book:
-    book = Book()
+def gather(scenes: Sequence[Scene], examples: Sequence[Scene], cast: Cast) -> SurveyedBook:
+    book = SurveyedBook()
     portraits = [
         (name, look) for name in cast for path in cast[name].pictures for look in picture_looks(path)
     ]

@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax, softmax
 
-from emanata.comic.speakers.book import Book, SpokenLine
+from emanata.comic.speakers.book import SpokenLine, SurveyedBook
 from emanata.comic.speakers.recognition import familiarity, recognise, recognise_in_company, votes
 from emanata.script import Cast
 from emanata.script.text import fold
@@ -56,7 +56,7 @@ _FIRMLY, _LOOSELY = 80.0, 10.0  # how the weights keep to their usual values
 
 
 def clues(
-    book: Book, voted: np.ndarray, teachers: Sequence[SpokenLine], names: list[str], cast: Cast
+    book: SurveyedBook, voted: np.ndarray, teachers: Sequence[SpokenLine], names: list[str], cast: Cast
 ) -> np.ndarray:
     """An array by line, name and clue. One more name, the last, stands for anybody else."""
     turns = book.turns
@@ -241,7 +241,7 @@ def _same_panel(one: SpokenLine, other: SpokenLine) -> bool:
 
 
 def name_probabilities(
-    book: Book, names: list[str], cast: Cast, guessed: np.ndarray | None = None
+    book: SurveyedBook, names: list[str], cast: Cast, guessed: np.ndarray | None = None
 ) -> np.ndarray:
     """The probability of each name on each line. `guessed` adds votes for looks that no person has named."""
     teachers = [turn for turn in book.turns if turn.name and not turn.seen.is_caption]
@@ -258,7 +258,7 @@ def name_probabilities(
 
 
 def _held_out(
-    book: Book, teachers: list[SpokenLine], names: list[str], cast: Cast
+    book: SurveyedBook, teachers: list[SpokenLine], names: list[str], cast: Cast
 ) -> tuple[np.ndarray, np.ndarray]:
     """The clues for each example as they would be if its run of pages were unnamed, and the right answers."""
     tables, answers = [], []

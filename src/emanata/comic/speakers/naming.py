@@ -8,7 +8,7 @@ from itertools import combinations, count, groupby
 
 import numpy as np
 
-from emanata.comic.speakers.book import Book, SpokenLine, gather, given_name, is_open, spoken, teaches
+from emanata.comic.speakers.book import SpokenLine, SurveyedBook, gather, given_name, is_open, spoken, teaches
 from emanata.comic.speakers.clues import name_probabilities
 from emanata.script import NARRATOR, Cast, Line, Scene
 from emanata.script.cast import resolve
@@ -68,7 +68,7 @@ def _labels(scene: Scene) -> object:
     return scene.source.resolve(), scene.page, tuple(given_name(scene, line) for line in scene.lines)
 
 
-def _sure_before(book: Book) -> dict[int, str]:
+def _sure_before(book: SurveyedBook) -> dict[int, str]:
     """The figures that an earlier run was sure of. They stand in for examples that are not given again."""
     return {
         turn.figure: turn.line.speaker
@@ -78,14 +78,14 @@ def _sure_before(book: Book) -> dict[int, str]:
     }
 
 
-def _guesses(book: Book, names: list[str], found: dict[int, str]) -> np.ndarray:
+def _guesses(book: SurveyedBook, names: list[str], found: dict[int, str]) -> np.ndarray:
     guessed = np.zeros((len(book.looks), len(names)), np.float32)
     for figure, name in found.items():
         guessed[figure, names.index(name)] = _GUESS
     return guessed
 
 
-def _narrator(book: Book) -> tuple[str, float]:
+def _narrator(book: SurveyedBook) -> tuple[str, float]:
     """Who says what is in a box with no tail: the narrator, unless the examples say otherwise."""
     told = [turn.name for turn in book.turns if turn.name and turn.seen.is_caption]
     weights = {name: float(told.count(name)) for name in set(told)}
@@ -102,7 +102,9 @@ def _taken_for_narration(names: list[str], row: np.ndarray, alike: int) -> tuple
     return name, weights[name] / (alike + 3)
 
 
-def _write(turn: SpokenLine, book: Book, name: str | None, probability: float, threshold: float) -> None:
+def _write(
+    turn: SpokenLine, book: SurveyedBook, name: str | None, probability: float, threshold: float
+) -> None:
     line: Line = turn.line
     speaker = name if probability >= threshold else None
     fields = {
@@ -117,7 +119,7 @@ def _write(turn: SpokenLine, book: Book, name: str | None, probability: float, t
             setattr(line, field, value)
 
 
-def find_characters(book: Book, cast: Cast) -> dict[int, str]:
+def find_characters(book: SurveyedBook, cast: Cast) -> dict[int, str]:
     """A name for each of some clearly seen figures: a known one, or `Character 1` for the first to speak."""
     seen = list(dict.fromkeys(turn.figure for turn in book.turns if turn.figure is not None))
     known = [(turn.figure, turn.name) for turn in book.turns if turn.name and turn.figure is not None]
@@ -136,7 +138,7 @@ def find_characters(book: Book, cast: Cast) -> dict[int, str]:
     return {figure: name for index, name in names.items() for figure in groups[index]}
 
 
-def _without_setting(book: Book) -> np.ndarray:
+def _without_setting(book: SurveyedBook) -> np.ndarray:
     """Embeddings with less of what a panel's figures share, such as its light and background."""
     looks = book.looks.astype(float)
     shared = np.array([looks[panel].mean(0) for panel in book.panels if len(panel) > 1])
@@ -147,7 +149,7 @@ def _without_setting(book: Book) -> np.ndarray:
     return looks / (np.linalg.norm(looks, axis=1, keepdims=True) + 1e-9)
 
 
-def _grouped(figures: list[int], book: Book) -> list[list[int]]:
+def _grouped(figures: list[int], book: SurveyedBook) -> list[list[int]]:
     """Cluster figures by average linkage, with a penalty for joining two that speak in one panel."""
     looks = _without_setting(book)[figures]
     likeness = looks @ looks.T
@@ -186,7 +188,7 @@ def _inherited(groups: list[list[int]], known: list[tuple[int, str]]) -> dict[in
     return names
 
 
-def favour_talkers(book: Book) -> None:
+def favour_talkers(book: SurveyedBook) -> None:
     """Move each line's links towards the figures that look as if they were talking."""
     talking = _talking(book)
     for turn in book.turns:
@@ -197,7 +199,7 @@ def favour_talkers(book: Book) -> None:
             turn.links = dict(zip(figures, moved.tolist(), strict=True))
 
 
-def _talking(book: Book) -> np.ndarray:
+def _talking(book: SurveyedBook) -> np.ndarray:
     """Ridge regression from a figure's look to whether it speaks, both taken against its panel's mean."""
     looks, speaks = book.looks[: len(book.figures)].astype(float), np.zeros(len(book.figures))
     weights = np.array([figure.presence for figure in book.figures]) + 1e-6

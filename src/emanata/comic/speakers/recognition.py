@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from emanata.comic.speakers.book import Book, SpokenLine
+from emanata.comic.speakers.book import SpokenLine, SurveyedBook
 
 _NOISE = 0.3
 _SHARPNESS = 7.0
@@ -15,7 +15,7 @@ _APART = 0.9  # how seldom two figures of a panel are one character
 _TAILLESS = 0.4  # the weight of an example that is merely near its figure
 
 
-def votes(book: Book, teachers: Sequence[SpokenLine], names: list[str]) -> np.ndarray:
+def votes(book: SurveyedBook, teachers: Sequence[SpokenLine], names: list[str]) -> np.ndarray:
     """For each look and name, how surely the examples put them together."""
     voted = np.zeros((len(book.looks), len(names)), np.float32)
     for turn in teachers:
@@ -28,7 +28,7 @@ def votes(book: Book, teachers: Sequence[SpokenLine], names: list[str]) -> np.nd
     return voted
 
 
-def recognise_in_company(book: Book, voted: np.ndarray) -> np.ndarray:
+def recognise_in_company(book: SurveyedBook, voted: np.ndarray) -> np.ndarray:
     """As `recognise`, in rounds that also learn from the surest guesses, and from who is drawn with whom.
 
     Examples show people as they speak, often in one mood. The listeners beside them fill that gap. This
@@ -43,7 +43,7 @@ def recognise_in_company(book: Book, voted: np.ndarray) -> np.ndarray:
     return _kept_apart(book, probabilities)
 
 
-def _kept_apart(book: Book, probabilities: np.ndarray) -> np.ndarray:
+def _kept_apart(book: SurveyedBook, probabilities: np.ndarray) -> np.ndarray:
     """Lower a name's probability where another figure of the same panel is likely to have it."""
     free = np.log1p(-_APART * _presence(book) * probabilities.clip(max=1))
     logs = np.log(probabilities + 1e-9)
@@ -52,7 +52,7 @@ def _kept_apart(book: Book, probabilities: np.ndarray) -> np.ndarray:
     return softmax(logs, axis=1)
 
 
-def _presence(book: Book) -> np.ndarray:
+def _presence(book: SurveyedBook) -> np.ndarray:
     return np.array([figure.presence for figure in book.figures] + [1.0] * len(book.portraits))[:, None]
 
 

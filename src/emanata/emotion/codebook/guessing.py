@@ -9,10 +9,10 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances_argmin_min
 
-from emanata.emotion.codebook.inputs import Reader
+from emanata.emotion.codebook.inputs import LabelInputReader
 from emanata.emotion.codebook.learning import TrainedLabel
 from emanata.emotion.settings import Part
-from emanata.emotion.utterances import Utterance
+from emanata.emotion.utterances import LineInScene
 from emanata.script import MODALITIES, Label
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 OFFERED, CANDIDATES_EACH = 20, 4
 
 
-def guess(reader: Reader, label: TrainedLabel, without: Collection[Part] = ()) -> None:
+def guess(reader: LabelInputReader, label: TrainedLabel, without: Collection[Part] = ()) -> None:
     """Give the label to every line that no person has marked with it."""
     name, inputs = label.learnt.definition.name, reader.inputs({*without, *label.learnt.without})
     readable = np.asarray(inputs.used.any(axis=1))
@@ -41,7 +41,7 @@ def guess(reader: Reader, label: TrainedLabel, without: Collection[Part] = ()) -
             )
 
 
-def worth_marking(reader: Reader, label: TrainedLabel) -> list[Utterance]:
+def worth_marking(reader: LabelInputReader, label: TrainedLabel) -> list[LineInScene]:
     """Unmarked lines of which the model is least sure, and which are unlike each other.
 
     A number has one confidence for all lines, so there the doubt is the distance from every marked line.

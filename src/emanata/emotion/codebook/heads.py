@@ -39,7 +39,7 @@ class Head:
                 total = total + _standardised(values, mean, deviation) @ weights
         return total
 
-    def chances(self, blocks: Blocks) -> np.ndarray:
+    def probabilities(self, blocks: Blocks) -> np.ndarray:
         return softmax(self.scores(blocks), axis=1)
 
 

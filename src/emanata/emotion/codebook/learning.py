@@ -10,11 +10,11 @@ from emanata import cache
 from emanata.emotion.codebook.definition import LEAST_OF_A_CLASS, Definition, Value, learnable
 from emanata.emotion.codebook.folds import DISTINCT, FOLDS, ROWS, Groupings, groupings, make_folds
 from emanata.emotion.codebook.heads import INNER_FOLDS, Head, fit_head
-from emanata.emotion.codebook.inputs import Blocks, Reader, take
-from emanata.emotion.codebook.report import Report, judge
+from emanata.emotion.codebook.inputs import Blocks, LabelInputReader, take
+from emanata.emotion.codebook.report import LabelReport, judge
 from emanata.emotion.features import numbered
 from emanata.emotion.settings import Part
-from emanata.emotion.utterances import Utterance
+from emanata.emotion.utterances import LineInScene
 from emanata.progress import track
 from emanata.recording.table.faults import some
 from emanata.script import MODALITIES, Modality
@@ -38,7 +38,7 @@ class Learnt:
     """The inputs that nearly every row had, and so that the figures speak of."""
     near: float | None
     """Of a number, the cross-validated share of guesses within `NEAR` deviations. It is their confidence."""
-    report: Report
+    report: LabelReport
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class TrainedLabel:
 
 
 def learn(
-    reader: Reader, label: Definition, values: Values, without: Collection[Part], seed: int
+    reader: LabelInputReader, label: Definition, values: Values, without: Collection[Part], seed: int
 ) -> TrainedLabel:
     """Fit a label on all its rows. Its figures come from folds that had no part in choosing the penalty."""
     given_away = [] if label.kind == "number" else _given_away(reader.utterances, values)
@@ -110,7 +110,7 @@ def usable_rows(used: np.ndarray, values: Values) -> tuple[np.ndarray, list[str]
 
 
 def row_groupings(
-    utterances: Sequence[Utterance], used: np.ndarray, given_away: Collection[Part] = ()
+    utterances: Sequence[LineInScene], used: np.ndarray, given_away: Collection[Part] = ()
 ) -> Groupings:
     """One name is one speaker in every table, which errs on the strict side."""
     speakers = [None if "speaker" in given_away else each.line.speaker for each in utterances]
@@ -121,22 +121,22 @@ def row_groupings(
     return ways | ({DISTINCT: copies} if copies.max() + 1 < len(copies) else {})
 
 
-def _content(utterance: Utterance) -> Hashable:
+def _content(utterance: LineInScene) -> Hashable:
     scene, line = utterance.scene, utterance.line
     return (scene.source, line.start) if scene.kind == "recording" else line.text.casefold()
 
 
-def fingerprints(utterances: Sequence[Utterance]) -> np.ndarray:
+def fingerprints(utterances: Sequence[LineInScene]) -> np.ndarray:
     """A number for each row, by which it is known in another table."""
 
-    def key(each: Utterance) -> str:
+    def key(each: LineInScene) -> str:
         line, clip = each.line, each.scene.source.parts[-2:] if each.scene.kind == "recording" else None
         return cache.key(line.text, line.speaker, line.video, line.start, clip)
 
     return np.array([int(key(each)[:15], 16) for each in utterances], np.int64)
 
 
-def _given_away(utterances: Sequence[Utterance], values: Values) -> list[Part]:
+def _given_away(utterances: Sequence[LineInScene], values: Values) -> list[Part]:
     """If the label is the speaker or the video itself, the model must not be told which rows share one."""
     labelled = [(each, value) for each, value in zip(utterances, values, strict=True) if value is not None]
     owners: dict[Part, list[Hashable]] = {
@@ -161,5 +161,7 @@ def _answers(label: Definition, head: Head, blocks: Blocks, near: float) -> tupl
     if label.kind == "number":
         numbers = head.scores(blocks)[:, 0].clip(label.low, label.high)
         return [float(f"{number:.6g}") for number in numbers], np.full(len(numbers), min(near, SUREST))
-    chances = head.chances(blocks)
-    return [label.classes[at] for at in chances.argmax(axis=1)], chances.max(axis=1).clip(max=SUREST)
+    probabilities = head.probabilities(blocks)
+    return [label.classes[at] for at in probabilities.argmax(axis=1)], probabilities.max(axis=1).clip(
+        max=SUREST
+    )

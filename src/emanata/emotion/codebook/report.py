@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from sklearn import metrics
-from tabulate import tabulate
 
 from emanata.emotion.codebook.definition import Definition, Value
 from emanata.script.table import label_text
-from emanata.script.text import printable
+from emanata.script.text import format_table, printable
 
 RESAMPLES = 1000
 MOST_CLASSES = 12
@@ -27,7 +26,7 @@ TITLES = {
 
 
 @dataclass
-class Report:
+class LabelReport:
     label: str
     kind: str
     rows: int
@@ -53,7 +52,7 @@ def judge(
     confidence: np.ndarray,
     groups: np.ndarray,
     folds: str | None,
-) -> Report:
+) -> LabelReport:
     """Intervals come from resampling whole `groups`."""
     classes = {}
     constant: Value
@@ -70,8 +69,8 @@ def judge(
         constant, always = names[0], np.zeros_like(truth)
         figures, baseline = _class_figures(truth, answers), _class_figures(truth, always)
         if len(names) == len(set(true)) == 2:
-            chance = np.where(answers == 1, confidence, 1 - confidence)
-            figures["auc"], baseline["auc"] = float(metrics.roc_auc_score(truth, chance)), 0.5
+            probability = np.where(answers == 1, confidence, 1 - confidence)
+            figures["auc"], baseline["auc"] = float(metrics.roc_auc_score(truth, probability)), 0.5
         main = (truth == answers).astype(float)
         gain = main - (truth == always)
         precision, recall, _, rows = metrics.precision_recall_fscore_support(truth, answers, zero_division=0)
@@ -84,12 +83,12 @@ def judge(
             for at, name in enumerate(names)
         }
     interval, beats = _interval(main, groups), _interval(gain, groups)[0] > 0
-    return Report(
+    return LabelReport(
         label.name, label.kind, len(true), folds, figures, baseline, constant, interval, beats, classes
     )
 
 
-def report_text(report: Report) -> str:
+def report_text(report: LabelReport) -> str:
     """Safe to print in a terminal."""
     how = f"cross-validated by holding out {report.folds}" if report.folds else "scored by the saved model"
     title = f"{report.label} ({report.kind}): {report.rows:,} rows of {', '.join(report.tables)}, {how}"
@@ -98,16 +97,16 @@ def report_text(report: Report) -> str:
         for name, value in report.figures.items()
     ]
     rows[0][2] = "{:.3f} to {:.3f}".format(*report.interval)
-    headings = ["", "model", "95% interval", printable(f"always {label_text(report.constant_value)}")]
-    parts = [printable(title), tabulate(rows, headings, disable_numparse=True)]
+    headings = ["", "model", "95% interval", f"always {label_text(report.constant_value)}"]
+    parts = [printable(title), format_table(rows, headings)]
     if report.classes:
         shown = list(report.classes.items())[:MOST_CLASSES]
         rows = [
-            [printable(name), f"{own['rows']:,}", f"{own['precision']:.3f}", f"{own['recall']:.3f}"]
+            [name, f"{own['rows']:,}", f"{own['precision']:.3f}", f"{own['recall']:.3f}"]
             for name, own in shown
         ]
         more = len(report.classes) - len(shown)
-        table = tabulate(rows, ["class", "rows", "precision", "recall"], disable_numparse=True)
+        table = format_table(rows, ["class", "rows", "precision", "recall"])
         parts.append(table + f"\nand {more:,} more classes" * bool(more))
     verdict = [] if report.beats_constant else ["It is not clearly better than the constant."]
     return "\n\n".join(filter(None, [*parts, "\n".join(map(printable, verdict + report.notes))]))

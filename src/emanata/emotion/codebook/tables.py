@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from emanata.emotion.codebook.definition import Definition, Value, truth
-from emanata.emotion.utterances import Utterance, table_utterances
+from emanata.emotion.utterances import LineInScene, table_utterances
 from emanata.errors import EmanataError, InputError
 from emanata.recording.table import Columns, Row, cells, columns_by_table, load_table
 from emanata.recording.table.columns import OURS, column_name, listed
@@ -90,7 +90,7 @@ class Tables:
             refuse_rows(path, own)
         return {place: value for place, value in values.items() if value is not None}
 
-    def utterances(self, labelled: set[tuple[str, int]]) -> list[Utterance]:
+    def utterances(self, labelled: set[tuple[str, int]]) -> list[LineInScene]:
         """The labelled rows, and the others of their videos, which are their context as in `feel`."""
         found = []
         for path, rows in self.rows.items():
@@ -109,7 +109,7 @@ class Tables:
             log.warning("%s: has no column %r, so it plays no part in that label", path, label.heading)
 
 
-def place(utterance: Utterance) -> tuple[str, int]:
+def place(utterance: LineInScene) -> tuple[str, int]:
     """Its table and row number."""
     return utterance.table, int(utterance.line.id)
 

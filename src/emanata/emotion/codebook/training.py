@@ -11,7 +11,7 @@ import torch
 
 from emanata.emotion.codebook.definition import Definition, TooFew, learnable
 from emanata.emotion.codebook.folds import resampled_groups
-from emanata.emotion.codebook.inputs import Reader, take
+from emanata.emotion.codebook.inputs import LabelInputReader, take
 from emanata.emotion.codebook.learning import (
     TrainedLabel,
     fingerprints,
@@ -19,7 +19,7 @@ from emanata.emotion.codebook.learning import (
     row_groupings,
     usable_rows,
 )
-from emanata.emotion.codebook.report import Report, judge
+from emanata.emotion.codebook.report import LabelReport, judge
 from emanata.emotion.codebook.storage import Destination, load_labels
 from emanata.emotion.codebook.tables import AS_CLASSES, Tables, place
 from emanata.emotion.model import EmotionModel
@@ -45,7 +45,7 @@ def train_labels(
     without: Collection[Part] = (),
     seed: int = 0,
     cpu: bool = False,
-) -> list[Report]:
+) -> list[LabelReport]:
     """Learn the columns named in `labels` from all but the `test` rows, and return cross-validated figures.
 
     The folder `output` then serves as a model for `feel`. It holds a copy of the emotion model `start`.
@@ -72,7 +72,7 @@ def evaluate_labels(
     columns: Columns | None = None,
     without: Collection[Part] = (),
     seed: int = 0,
-) -> list[Report]:
+) -> list[LabelReport]:
     """Score a model's labels on each table's `split`: by default `test`, or all of a table that has none.
 
     A label that the model has not learnt is cross-validated on the tables, by default on all their rows.
@@ -117,7 +117,7 @@ def _learn_all(
     try:
         for definition, own in zip(definitions, values, strict=True):  # before the slow part
             learnable(definition, list(own.values()), noun)
-        reader = Reader(model, tables.utterances({at for own in values for at in own}))
+        reader = LabelInputReader(model, tables.utterances({at for own in values for at in own}))
         trained = [
             learn(reader, definition, [own.get(place(each)) for each in reader.utterances], without, seed)
             for definition, own in zip(definitions, values, strict=True)
@@ -139,12 +139,14 @@ def _learn_all(
     return trained
 
 
-def _scored(model: EmotionModel, label: TrainedLabel, table: Tables, without: Collection[Part]) -> Report:
+def _scored(
+    model: EmotionModel, label: TrainedLabel, table: Tables, without: Collection[Part]
+) -> LabelReport:
     definition = label.learnt.definition
     values = table.values(table.labels[0], definition)
     if not values:
         raise InputError(table.names, f"no row that is to be scored has a value for {definition.name!r}")
-    reader = Reader(model, table.utterances(set(values)))
+    reader = LabelInputReader(model, table.utterances(set(values)))
     inputs = reader.inputs({*without, *label.learnt.without})
     rows, notes = usable_rows(inputs.used, [values.get(place(each)) for each in reader.utterances])
     if not len(rows):

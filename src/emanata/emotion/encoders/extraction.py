@@ -10,7 +10,7 @@ from emanata.emotion.encoders import measures
 from emanata.emotion.encoders.base import Encoder
 from emanata.emotion.encoders.text import TextEncoder
 from emanata.emotion.encoders.voice import VoiceEncoder
-from emanata.emotion.utterances import Utterance
+from emanata.emotion.utterances import LineInScene
 from emanata.progress import track
 from emanata.recording.signals import Signals, line_signals, style_code
 
@@ -31,14 +31,14 @@ class Delivery:
     face_style: Vectors
 
 
-def text_vectors(utterances: Sequence[Utterance], encoder: TextEncoder) -> Vectors:
+def text_vectors(utterances: Sequence[LineInScene], encoder: TextEncoder) -> Vectors:
     vectors: Vectors = []
     for chunk in chunks(utterances, TEXTS_AT_ONCE, "Reading the words"):
         vectors += _joined(encoder, [text_pieces(encoder, utterance) for utterance in chunk])
     return vectors
 
 
-def delivery_vectors(utterances: Sequence[Utterance], encoder: VoiceEncoder | None, face: bool) -> Delivery:
+def delivery_vectors(utterances: Sequence[LineInScene], encoder: VoiceEncoder | None, face: bool) -> Delivery:
     delivery = Delivery([], [], [], [], [])
     heard = signals(utterances, voice=encoder is not None, face=face)
     for chunk in chunks(utterances, SOUNDS_AT_ONCE, "Listening and watching"):
@@ -53,7 +53,7 @@ def delivery_vectors(utterances: Sequence[Utterance], encoder: VoiceEncoder | No
     return delivery
 
 
-def text_pieces(encoder: TextEncoder, utterance: Utterance) -> list[np.ndarray]:
+def text_pieces(encoder: TextEncoder, utterance: LineInScene) -> list[np.ndarray]:
     return encoder.pieces(utterance.text) if utterance.text else []
 
 
@@ -61,7 +61,7 @@ def voice_pieces(encoder: VoiceEncoder, heard: Signals) -> list[np.ndarray]:
     return [] if heard.audio is None else encoder.pieces(heard.audio)
 
 
-def signals(utterances: Sequence[Utterance], *, voice: bool, face: bool) -> Iterator[Signals]:
+def signals(utterances: Sequence[LineInScene], *, voice: bool, face: bool) -> Iterator[Signals]:
     for _, group in groupby(utterances, key=lambda utterance: id(utterance.scene)):
         run = list(group)
         for raw in line_signals(run[0].scene, [each.line for each in run], voice=voice, face=face):
@@ -72,7 +72,7 @@ def signals(utterances: Sequence[Utterance], *, voice: bool, face: bool) -> Iter
                 yield Signals(*measures.spoken_part(raw.audio, raw.prosody), seen)
 
 
-def chunks(utterances: Sequence[Utterance], size: int, label: str) -> Iterator[Sequence[Utterance]]:
+def chunks(utterances: Sequence[LineInScene], size: int, label: str) -> Iterator[Sequence[LineInScene]]:
     with track(None, label, len(utterances), "line") as progress:
         for first in range(0, len(utterances), size):
             chunk = utterances[first : first + size]

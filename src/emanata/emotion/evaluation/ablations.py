@@ -9,7 +9,7 @@ import numpy as np
 from accelerate import Accelerator
 
 from emanata.emotion.evaluation.metrics import Figures, best_thresholds
-from emanata.emotion.evaluation.report import Sample, figures, split_rows
+from emanata.emotion.evaluation.report import EncodedRows, figures, split_rows
 from emanata.emotion.features import Features
 from emanata.emotion.model import EmotionModel
 from emanata.emotion.network.fusion import Fusion
@@ -17,7 +17,7 @@ from emanata.emotion.settings import Part
 from emanata.emotion.topics import NO_TOPIC
 from emanata.emotion.training.data import labelled_splits, training_utterances
 from emanata.emotion.training.fitting import fit
-from emanata.emotion.training.loop import Run
+from emanata.emotion.training.loop import TrainingRun
 from emanata.emotion.utterances import table_name
 from emanata.errors import InputError
 from emanata.recording.table import Columns, columns_by_table, load_table
@@ -63,11 +63,11 @@ def ablate(
             without = [*parts, *(["speaker"] if model.settings.paper else [])]
             settings = model.settings.model_copy(update={"without": without, "sizes": {}, "confidence": []})
             variant = EmotionModel(settings, Fusion(settings), model.topics)
-            fit(variant, train, valid, epochs, Run(Accelerator(), seed))
-            chances = variant.predict(valid.features).chances
+            fit(variant, train, valid, epochs, TrainingRun(Accelerator(), seed))
+            probabilities = variant.predict(valid.features).probabilities
             for number, (table, test) in enumerate(zip(tables, tests, strict=True)):
                 own = (valid.table == number).numpy()
-                thresholds = best_thresholds(chances[own], np.asarray(valid.labels)[own])
+                thresholds = best_thresholds(probabilities[own], np.asarray(valid.labels)[own])
                 scores[table_name(table) if distinct else str(table)] = figures(
                     variant.predict(test.features), test.labels, thresholds
                 )
@@ -75,11 +75,11 @@ def ablate(
     return results
 
 
-def _test_sample(model: EmotionModel, table: Path, columns: Columns) -> Sample:
+def _test_sample(model: EmotionModel, table: Path, columns: Columns) -> EncodedRows:
     split, rows = split_rows(table, load_table(table, columns=columns), "test")
     if split != "test":
         raise InputError(table, "ablations need a split column with train and test rows")
-    return Sample.of(model, table, rows, ())
+    return EncodedRows.of(model, table, rows, ())
 
 
 def _available(features: Features) -> set[str]:

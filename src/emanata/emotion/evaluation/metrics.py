@@ -31,20 +31,20 @@ def sentiment_figures(predicted: np.ndarray, true: np.ndarray, weights: np.ndarr
 
 
 def presence_figures(
-    chances: np.ndarray, labels: np.ndarray, weights: np.ndarray, cuts: Thresholds
+    probabilities: np.ndarray, labels: np.ndarray, weights: np.ndarray, cuts: Thresholds
 ) -> Figures:
     """Per emotion that occurs, however faintly, as `figure.emotion`, and their means."""
     found: dict[str, Figures] = {}
     for column, emotion in enumerate(EMOTIONS):
         known = ~np.isnan(labels[:, column])
-        chance, true, own = chances[known, column], labels[known, column] > 0, weights[known]
+        probability, true, own = probabilities[known, column], labels[known, column] > 0, weights[known]
         if own[true].any():
             found[emotion] = {
-                "weighted_f1": weighted_f1(chance >= cuts.weighted[column], true, own),
-                "positive_f1": positive_f1(chance >= cuts.positive[column], true, own),
-                "positive_recall": _mean(chance >= cuts.positive[column], own * true),
-                "auc": auc(chance, true, own),
-                "calibration_error": calibration_error(chance, labels[known, column] >= CLEAR, own),
+                "weighted_f1": weighted_f1(probability >= cuts.weighted[column], true, own),
+                "positive_f1": positive_f1(probability >= cuts.positive[column], true, own),
+                "positive_recall": _mean(probability >= cuts.positive[column], own * true),
+                "auc": auc(probability, true, own),
+                "calibration_error": calibration_error(probability, labels[known, column] >= CLEAR, own),
             }
     figures = {}
     for name in next(iter(found.values()), {}):
@@ -95,28 +95,28 @@ def weighted_f1(said: np.ndarray, true: np.ndarray, weights: np.ndarray) -> floa
     return share * positive_f1(said, true, weights) + (1 - share) * positive_f1(~said, ~true, weights)
 
 
-def auc(chance: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
-    _, rank = np.unique(chance, return_inverse=True)
+def auc(probability: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
+    _, rank = np.unique(probability, return_inverse=True)
     positives, negatives = np.bincount(rank, weights * true), np.bincount(rank, weights * ~true)
     pairs = positives.sum() * negatives.sum()
     return float(positives @ (negatives.cumsum() - negatives / 2) / pairs) if pairs else np.nan
 
 
-def calibration_error(chance: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
+def calibration_error(probability: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
     """The mean gap between score and observed share, over ten equal bins."""
-    bins = np.minimum((chance * BINS).astype(int), BINS - 1)
-    return float(np.abs(np.bincount(bins, weights * (chance - true))).sum() / max(weights.sum(), 1))
+    bins = np.minimum((probability * BINS).astype(int), BINS - 1)
+    return float(np.abs(np.bincount(bins, weights * (probability - true))).sum() / max(weights.sum(), 1))
 
 
-def best_thresholds(chances: np.ndarray, labels: np.ndarray) -> Thresholds:
+def best_thresholds(probabilities: np.ndarray, labels: np.ndarray) -> Thresholds:
     """An emotion that never occurs keeps 0.5."""
     best = Thresholds()
     for column in range(NEUTRAL):
         known = ~np.isnan(labels[:, column])
-        chance, true = chances[known, column], labels[known, column] > 0
+        probability, true = probabilities[known, column], labels[known, column] > 0
         if true.any():
             for figure, chosen in ((weighted_f1, best.weighted), (positive_f1, best.positive)):
-                scores = [figure(chance >= cut, true, np.ones(len(true))) for cut in CANDIDATES]
+                scores = [figure(probability >= cut, true, np.ones(len(true))) for cut in CANDIDATES]
                 # Judged with its neighbours, since the single best threshold is mostly luck.
                 smooth = np.convolve(np.pad(scores, 1, mode="edge"), [1, 2, 1], mode="valid")
                 chosen[column] = round(float(CANDIDATES[smooth.argmax()]), 4)

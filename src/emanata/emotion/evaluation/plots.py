@@ -35,8 +35,10 @@ def plot_topics(model: EmotionModel, path: Path) -> None:
     figure = Figure(figsize=(3.2 * columns, 3 * rows), layout="constrained")
     for number, words in enumerate(topics):
         axes = figure.add_subplot(rows, columns, number + 1, title=f"Topic {number + 1}")
-        chances = np.exp(model.topics.log_chances[number, list(map(model.topics.vocabulary.index, words))])
-        axes.barh(words[::-1], 100 * chances[::-1], color=COLOURS[1])
+        probabilities = np.exp(
+            model.topics.log_probabilities[number, list(map(model.topics.vocabulary.index, words))]
+        )
+        axes.barh(words[::-1], 100 * probabilities[::-1], color=COLOURS[1])
         axes.set_xlabel("% of the topic's words")
         axes.spines[["top", "right"]].set_visible(False)
     save_figure(figure, path, dpi=110)

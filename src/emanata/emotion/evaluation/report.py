@@ -13,7 +13,7 @@ from emanata.emotion.evaluation.metrics import Figures
 from emanata.emotion.features import Features, numbered
 from emanata.emotion.model import EmotionModel, Predictions
 from emanata.emotion.settings import CLEAR, NEUTRAL, SENTIMENT, Part, Thresholds
-from emanata.emotion.utterances import Utterance, is_labelled, label_rows, table_name, table_utterances
+from emanata.emotion.utterances import LineInScene, is_labelled, label_rows, table_name, table_utterances
 from emanata.errors import InputError
 from emanata.recording.table import Columns, Row, load_table
 from emanata.script import MODALITIES
@@ -27,7 +27,7 @@ CONSTANT_THRESHOLDS = Thresholds(weighted=[2.0] * NEUTRAL, positive=[0.0] * NEUT
 
 
 @dataclass(frozen=True)
-class Figure:
+class Metric:
     """`None` where a figure is undefined, such as a constant's correlation."""
 
     value: float | None
@@ -46,22 +46,24 @@ class Report:
     thresholds_from: str
     resampled: str
     """What the 95% intervals resample."""
-    figures: dict[str, Figure]
+    figures: dict[str, Metric]
     speakers: dict[str, Figures]
     """The choice of label under different knowledge of the speaker."""
     groups: dict[str, Figures]
 
 
 @dataclass(frozen=True)
-class Sample:
+class EncodedRows:
     """Rows of a table with their features."""
 
-    utterances: list[Utterance]
+    utterances: list[LineInScene]
     features: Features
     labels: np.ndarray
 
     @classmethod
-    def of(cls, model: EmotionModel, table: Path, rows: list[Row], without: Collection[Part]) -> "Sample":
+    def of(
+        cls, model: EmotionModel, table: Path, rows: list[Row], without: Collection[Part]
+    ) -> "EncodedRows":
         utterances = table_utterances(table, rows, transcribe="text" not in without)
         return cls(utterances, model.features(utterances, without), label_rows(utterances))
 
@@ -85,13 +87,13 @@ def evaluate(
     if split == "all" and table_name(table) in model.settings.trained_on:
         log.warning("%s has no splits, and the model was trained on a table of that name", table)
     without = {*without, *model.settings.without}
-    sample = Sample.of(model, table, chosen, without)
+    sample = EncodedRows.of(model, table, chosen, without)
     valid = [row for row in rows if row.split == "valid"] if split in ("train", "test") else []
-    reference = Sample.of(model, table, valid, without) if any(map(is_labelled, valid)) else None
+    reference = EncodedRows.of(model, table, valid, without) if any(map(is_labelled, valid)) else None
     thresholds = model.settings.thresholds
     if reference:
         thresholds = metrics.best_thresholds(
-            model.predict(reference.features, without).chances, reference.labels
+            model.predict(reference.features, without).probabilities, reference.labels
         )
     predictions = model.predict(sample.features, without)
     resampled, units = _units(sample.utterances)
@@ -129,7 +131,7 @@ def figures(
     found = (
         metrics.sentiment_figures(predictions.sentiment, labels[:, SENTIMENT], weights)
         | metrics.choice_figures(predictions.top, predictions.confidence, labels, weights)
-        | metrics.presence_figures(predictions.chances, labels, weights, thresholds)
+        | metrics.presence_figures(predictions.probabilities, labels, weights, thresholds)
     )
     return {name: value for name, value in found.items() if not np.isnan(value)}
 
@@ -140,7 +142,7 @@ def _with_intervals(
     thresholds: Thresholds,
     units: np.ndarray,
     reference: np.ndarray,
-) -> dict[str, Figure]:
+) -> dict[str, Metric]:
     constant = figures(_constant(predictions, reference), labels, CONSTANT_THRESHOLDS)
     count = units.max() + 1
     draws = np.random.default_rng(0).multinomial(
@@ -151,7 +153,7 @@ def _with_intervals(
     for name, value in figures(predictions, labels, thresholds).items():
         values = [each[name] for each in resamples if name in each]
         low, high = np.percentile(values, [2.5, 97.5]).tolist() if values else (None, None)
-        result[name] = Figure(value, low, high, constant.get(name))
+        result[name] = Metric(value, low, high, constant.get(name))
     return result
 
 
@@ -163,14 +165,14 @@ def _constant(like: Predictions, reference: np.ndarray) -> Predictions:
     count = len(like.sentiment)
     return replace(
         like,
-        chances=np.tile(shares, (count, 1)),
+        probabilities=np.tile(shares, (count, 1)),
         sentiment=np.full(count, median),
         top=np.full(count, shares.argmax()),
         confidence=np.full(count, shares.max()),
     )
 
 
-def _units(utterances: list[Utterance]) -> tuple[str, np.ndarray]:
+def _units(utterances: list[LineInScene]) -> tuple[str, np.ndarray]:
     """Lines of one speaker or video are not independent, so they are resampled together."""
     units = numbered(each.speaker or each.context for each in utterances).numpy()
     count = units.max() + 1
@@ -178,7 +180,9 @@ def _units(utterances: list[Utterance]) -> tuple[str, np.ndarray]:
     return f"{count} {kind}", units
 
 
-def _speaker_figures(model: EmotionModel, sample: Sample, without: Collection[Part]) -> dict[str, Figures]:
+def _speaker_figures(
+    model: EmotionModel, sample: EncodedRows, without: Collection[Part]
+) -> dict[str, Figures]:
     features, labels = sample.features, sample.labels
     speakers = features.groups.speaker
     if len(speakers.unique()) == len(speakers) or not (features.has("voice") | features.has("face")).any():
@@ -199,7 +203,7 @@ def _speaker_figures(model: EmotionModel, sample: Sample, without: Collection[Pa
     return {name: own for name, own in result.items() if "recall" in own}
 
 
-def _groups(utterances: list[Utterance], column: str) -> dict[str, np.ndarray]:
+def _groups(utterances: list[LineInScene], column: str) -> dict[str, np.ndarray]:
     cells = [each.columns.get(column, "") for each in utterances]
     values = sorted(set(cells) - {""})
     if len(values) > MOST_GROUPS and all(value.replace(".", "", 1).isdecimal() for value in values):

@@ -11,7 +11,7 @@ import torch
 from emanata.emotion.features import Features, numbered
 from emanata.emotion.settings import OUTPUTS
 from emanata.emotion.training.sampling import Labelled
-from emanata.emotion.utterances import Utterance, is_labelled, label_rows, table_utterances
+from emanata.emotion.utterances import LineInScene, is_labelled, label_rows, table_utterances
 from emanata.errors import InputError
 from emanata.recording.table import Columns, Row, columns_by_table, load_table
 
@@ -20,7 +20,9 @@ log = logging.getLogger(__name__)
 VALID_SHARE = 0.15
 
 
-def training_utterances(tables: Sequence[Path], seed: int, columns: Columns | None = None) -> list[Utterance]:
+def training_utterances(
+    tables: Sequence[Path], seed: int, columns: Columns | None = None
+) -> list[LineInScene]:
     """The `train` and `valid` rows. Every table is checked before any clip is opened, and `test` never is."""
     rows = {table: load_table(table, columns=own) for table, own in columns_by_table(tables, columns).items()}
     for table, own in rows.items():
@@ -29,7 +31,7 @@ def training_utterances(tables: Sequence[Path], seed: int, columns: Columns | No
     return [utterance for table, own in rows.items() for utterance in table_utterances(table, own)]
 
 
-def ordinary_utterances(tables: Sequence[Path]) -> list[Utterance]:
+def ordinary_utterances(tables: Sequence[Path]) -> list[LineInScene]:
     """The voices of these tables, but for `test`. Their words and labels play no part."""
     utterances = []
     for table in tables:
@@ -41,7 +43,7 @@ def ordinary_utterances(tables: Sequence[Path]) -> list[Utterance]:
     return [replace(each, text="", labels=unknown, split="train", ordinary=True) for each in utterances]
 
 
-def labelled_splits(utterances: Sequence[Utterance], features: Features) -> tuple[Labelled, Labelled]:
+def labelled_splits(utterances: Sequence[LineInScene], features: Features) -> tuple[Labelled, Labelled]:
     """`train` and `valid`, less the rows that have no input at all."""
     labels = torch.from_numpy(label_rows(utterances))
     ordinary = torch.tensor([each.ordinary for each in utterances])

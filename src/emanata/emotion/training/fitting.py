@@ -15,7 +15,7 @@ from emanata.emotion.model import EmotionModel
 from emanata.emotion.network.batches import Batches, scaled
 from emanata.emotion.network.fusion import SENSES, SOURCES, Fusion, Inputs, Outputs
 from emanata.emotion.settings import Part
-from emanata.emotion.training.loop import Run, Stage, run_stage
+from emanata.emotion.training.loop import Stage, TrainingRun, run_stage
 from emanata.emotion.training.losses import (
     alignment_loss,
     label_loss,
@@ -54,7 +54,7 @@ class Batch:
         return self.draw.trust[self.examples].to(self.labels.device)
 
 
-def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run: Run) -> None:
+def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run: TrainingRun) -> None:
     """Give the model a network for this data, which starts from all that its present one knows."""
     torch.manual_seed(run.seed)
     rate = FURTHER_RATE if model.network.sizes else RATE
@@ -73,7 +73,9 @@ def fit(model: EmotionModel, train: Labelled, valid: Labelled, epochs: int, run:
         _fit_weights(network, scaled_train, scaled_valid, without, epochs, rate, run)
         _calibrate(network, scaled_valid, without, inherited, run)
         _fit_confidence(model, valid)
-    model.settings.thresholds = best_thresholds(model.predict(valid.features).chances, valid.labels.numpy())
+    model.settings.thresholds = best_thresholds(
+        model.predict(valid.features).probabilities, valid.labels.numpy()
+    )
 
 
 def _labelled_voices(data: Labelled) -> Tensor:
@@ -110,7 +112,7 @@ def _fit_weights(
     without: Collection[Part],
     epochs: int,
     rate: float,
-    run: Run,
+    run: TrainingRun,
 ) -> None:
     network.requires_grad_(True)
     for parameter in network.fitted_on_valid():
@@ -146,7 +148,12 @@ def _fit_weights(
 
 
 def _fit_as_the_paper(
-    network: Fusion, train: Labelled, valid: Labelled, without: Collection[Part], epochs: int, run: Run
+    network: Fusion,
+    train: Labelled,
+    valid: Labelled,
+    without: Collection[Part],
+    epochs: int,
+    run: TrainingRun,
 ) -> None:
     """Each row as it is, under Adam. Alignment stands in for the pretraining of the paper's backbone."""
 
@@ -173,7 +180,7 @@ def _fit_as_the_paper(
 
 
 def _calibrate(
-    network: Fusion, valid: Labelled, without: Collection[Part], inherited: list[Tensor], run: Run
+    network: Fusion, valid: Labelled, without: Collection[Part], inherited: list[Tensor], run: TrainingRun
 ) -> None:
     """What `valid` has no rows for, such as faces in a table of text, stays as inherited."""
     network.requires_grad_(False)

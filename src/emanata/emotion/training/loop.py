@@ -21,7 +21,7 @@ WARM_UP = 0.06
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     accelerator: Accelerator
     seed: int
     checkpoints: Checkpoints | None = None
@@ -38,7 +38,7 @@ class Stage(Generic[Batch]):
     """Without one, the last pass is kept."""
 
 
-def run_stage(stage: Stage[Batch], run: Run) -> None:
+def run_stage(stage: Stage[Batch], run: TrainingRun) -> None:
     """Leave the optimizer's parameters at their values after the best pass."""
     parameters = [parameter for group in stage.optimizer.param_groups for parameter in group["params"]]
     rates = [group["lr"] for group in stage.optimizer.param_groups]

@@ -18,8 +18,8 @@ from emanata.emotion.topics import fit_topics
 from emanata.emotion.training import tuning
 from emanata.emotion.training.data import labelled_splits, ordinary_utterances, training_utterances
 from emanata.emotion.training.fitting import fit
-from emanata.emotion.training.loop import Run
-from emanata.emotion.utterances import Utterance, table_name
+from emanata.emotion.training.loop import TrainingRun
+from emanata.emotion.utterances import LineInScene, table_name
 from emanata.errors import EmanataError, InputError
 from emanata.recording.signals import SETTINGS
 from emanata.recording.table import Columns
@@ -38,7 +38,7 @@ def train(
     utterances = training_utterances(tables, options.seed, columns)
     utterances += ordinary_utterances(options.ordinary_speech)
     checkpoints = Checkpoints(output / "unfinished", _run_name(utterances, options))
-    run = Run(accelerator, options.seed, checkpoints)
+    run = TrainingRun(accelerator, options.seed, checkpoints)
     settings, without = model.settings, set(options.without)
 
     _tune_encoders(model, utterances, options, run)
@@ -93,7 +93,9 @@ def _absolute(encoder: EncoderSettings) -> EncoderSettings:
     return encoder.model_copy(update={"name": str(folder.resolve())}) if folder.is_dir() else encoder
 
 
-def _tune_encoders(model: EmotionModel, utterances: list[Utterance], options: TrainOptions, run: Run) -> None:
+def _tune_encoders(
+    model: EmotionModel, utterances: list[LineInScene], options: TrainOptions, run: TrainingRun
+) -> None:
     labelled = [each for each in utterances if not np.isnan(each.labels).all()]
     if options.text_epochs and "text" not in options.without and any(each.text for each in labelled):
         torch.manual_seed(options.seed)  # fresh adapters are random
@@ -108,7 +110,7 @@ def _tune_encoders(model: EmotionModel, utterances: list[Utterance], options: Tr
         model.adapters["voice"] = model.voice_encoder.adapters()
 
 
-def _run_name(utterances: list[Utterance], options: TrainOptions) -> str:
+def _run_name(utterances: list[LineInScene], options: TrainOptions) -> str:
     """Differs whenever a checkpoint would not fit: with the options, or with any row."""
     rows = [
         (

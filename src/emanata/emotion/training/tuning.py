@@ -15,9 +15,9 @@ from emanata.emotion.encoders.base import STATES, Encoder
 from emanata.emotion.encoders.text import TextEncoder
 from emanata.emotion.encoders.voice import VoiceEncoder
 from emanata.emotion.settings import OUTPUTS
-from emanata.emotion.training.loop import Run, Stage, run_stage
+from emanata.emotion.training.loop import Stage, TrainingRun, run_stage
 from emanata.emotion.training.losses import label_loss, prior
-from emanata.emotion.utterances import Utterance, label_rows
+from emanata.emotion.utterances import LineInScene, label_rows
 from emanata.errors import EmanataError
 
 BATCH = 24
@@ -28,13 +28,13 @@ REPEATS_OF_A_PROMPT = 20
 
 
 @dataclass(frozen=True)
-class Example:
+class TuningExample:
     key: str
     length: int
-    utterance: Utterance
+    utterance: LineInScene
 
 
-def text_examples(encoder: TextEncoder, utterances: Sequence[Utterance]) -> list[Example]:
+def text_examples(encoder: TextEncoder, utterances: Sequence[LineInScene]) -> list[TuningExample]:
     """Sentences that actors repeat in every emotion are left out: their labels are not about the words."""
     spoken = Counter(each.text for each in utterances if each.scene.kind == "recording")
     own_words = [each for each in utterances if spoken[each.text] < REPEATS_OF_A_PROMPT]
@@ -42,7 +42,7 @@ def text_examples(encoder: TextEncoder, utterances: Sequence[Utterance]) -> list
     return _examples(encoder, own_words, pieces, extraction.TEXTS_AT_ONCE)
 
 
-def voice_examples(encoder: VoiceEncoder, utterances: Sequence[Utterance]) -> list[Example]:
+def voice_examples(encoder: VoiceEncoder, utterances: Sequence[LineInScene]) -> list[TuningExample]:
     recorded = [each for each in utterances if each.scene.kind == "recording"]
     heard = extraction.signals(recorded, voice=True, face=False)
     pieces = (extraction.voice_pieces(encoder, each) for each in heard)
@@ -50,7 +50,12 @@ def voice_examples(encoder: VoiceEncoder, utterances: Sequence[Utterance]) -> li
 
 
 def tune(
-    name: str, encoder: Encoder, examples: list[Example], epochs: int, most: int | None, run: Run
+    name: str,
+    encoder: Encoder,
+    examples: list[TuningExample],
+    epochs: int,
+    most: int | None,
+    run: TrainingRun,
 ) -> None:
     """`most` caps the rows of one table in a pass."""
     train = [example for example in examples if example.utterance.split == "train"]
@@ -61,7 +66,7 @@ def tune(
     head = _Head(encoder, _batches(train, SAMPLE // 2, rng)).to(encoder.device)
     judges = _batches(valid or train, SAMPLE, rng)
 
-    def loss(batch: list[Example]) -> Tensor:
+    def loss(batch: list[TuningExample]) -> Tensor:
         return label_loss(head(_pooled(encoder, batch)), _labels(batch).to(encoder.device)).mean()
 
     adapters = [parameter for parameter in encoder.upper.parameters() if parameter.requires_grad]
@@ -86,7 +91,7 @@ class _Head(nn.Module):
     deviation: Tensor
 
     @torch.no_grad()
-    def __init__(self, encoder: Encoder, batches: list[list[Example]]) -> None:
+    def __init__(self, encoder: Encoder, batches: list[list[TuningExample]]) -> None:
         super().__init__()
         sample = torch.cat([_pooled(encoder, batch) for batch in batches])
         deviation = sample.std(dim=0, correction=0)
@@ -100,19 +105,21 @@ class _Head(nn.Module):
 
 
 def _examples(
-    encoder: Encoder, utterances: Sequence[Utterance], pieces: Iterator[list[np.ndarray]], at_once: int
-) -> list[Example]:
+    encoder: Encoder, utterances: Sequence[LineInScene], pieces: Iterator[list[np.ndarray]], at_once: int
+) -> list[TuningExample]:
     examples = []
     for chunk in extraction.chunks(utterances, at_once, "Running the frozen layers"):
         cut = zip(chunk, islice(pieces, len(chunk)), strict=True)
         pairs = [(utterance, piece) for utterance, own in cut for piece in own]
         lengths = encoder.store_states([piece for _, piece in pairs])
         for (utterance, piece), length in zip(pairs, lengths, strict=True):
-            examples.append(Example(encoder.key(piece), length, utterance))
+            examples.append(TuningExample(encoder.key(piece), length, utterance))
     return examples
 
 
-def _batches(examples: list[Example], most: int | None, rng: np.random.Generator) -> list[list[Example]]:
+def _batches(
+    examples: list[TuningExample], most: int | None, rng: np.random.Generator
+) -> list[list[TuningExample]]:
     """Shuffled batches, each of examples of like length."""
     taken: Counter[str] = Counter()
     chosen = []
@@ -128,11 +135,11 @@ def _batches(examples: list[Example], most: int | None, rng: np.random.Generator
     return [chosen[first : first + BATCH] for first in rng.permutation(range(0, len(chosen), BATCH))]
 
 
-def _labels(batch: list[Example]) -> Tensor:
+def _labels(batch: list[TuningExample]) -> Tensor:
     return torch.from_numpy(label_rows([example.utterance for example in batch]))
 
 
-def _pooled(encoder: Encoder, batch: list[Example]) -> Tensor:
+def _pooled(encoder: Encoder, batch: list[TuningExample]) -> Tensor:
     states = []
     for example in batch:
         arrays = cache.load(STATES, example.key)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from emanata.export.summary.groups import By, Key, Said, names, said_lines
-from emanata.export.summary.intervals import Estimate, Sample
+from emanata.export.summary.groups import By, GroupKey, Said, names, said_lines
+from emanata.export.summary.intervals import ClusteredSample, Estimate
 from emanata.script import EMOTIONS, Script
 from emanata.script.doubts import is_weak
 from emanata.script.table import label_text
@@ -54,7 +54,7 @@ class LabelSummary:
 
 
 @dataclass(frozen=True)
-class Group:
+class GroupSummary:
     name: str
     lines: int
     """Spoken lines and captions: the sum of `scored`, `stale` and `without_feeling`."""
@@ -80,9 +80,9 @@ class Group:
 @dataclass(frozen=True)
 class Summary:
     by: By
-    groups: list[Group]
+    groups: list[GroupSummary]
     """Speakers with the most lines first; scenes and series in reading order."""
-    total: Group
+    total: GroupSummary
     counts: dict[str, int]
     """What was left out or is doubtful, under the names in `COUNTS`."""
 
@@ -91,7 +91,7 @@ def summarise(scripts: Iterable[tuple[str, Script]], by: By = "speaker") -> Summ
     """Each script comes with a name for its folder, which no other has."""
     counts: Counter[str] = Counter()
     lines = list(said_lines(scripts, by, counts))
-    members: dict[Key, list[Said]] = defaultdict(list)
+    members: dict[GroupKey, list[Said]] = defaultdict(list)
     for line in lines:
         members[line.group].append(line)
     classes, shown = _classes(lines), names(members)
@@ -101,13 +101,13 @@ def summarise(scripts: Iterable[tuple[str, Script]], by: By = "speaker") -> Summ
     return Summary(by, groups, _group("(all lines)", lines, classes), {name: counts[name] for name in COUNTS})
 
 
-def _group(name: str, lines: list[Said], classes: dict[str, list[str]]) -> Group:
+def _group(name: str, lines: list[Said], classes: dict[str, list[str]]) -> GroupSummary:
     scored = [line for line in lines if line.top or line.sentiment is not None]
     stale = sum(line.is_stale for line in lines)
     seconds = [line.seconds for line in lines if line.seconds is not None]
     confidences = [line.confidence for line in lines if line.confidence is not None]
     labels = {label: _label(label, lines, own) for label, own in classes.items()}
-    return Group(
+    return GroupSummary(
         name=name,
         lines=len(lines),
         scenes=len({line.setting for line in lines}),
@@ -128,13 +128,13 @@ def _group(name: str, lines: list[Said], classes: dict[str, list[str]]) -> Group
 def _mean(values: list[tuple[Said, float]], *bounds: float) -> Estimate | None:
     if not values:
         return None
-    return Sample([line.setting for line, _ in values]).mean([value for _, value in values], *bounds)
+    return ClusteredSample([line.setting for line, _ in values]).mean([value for _, value in values], *bounds)
 
 
 def _shares(values: list[tuple[Said, str]], classes: Iterable[str]) -> dict[str, Estimate]:
     if not values:
         return {}
-    sample = Sample([line.setting for line, _ in values])
+    sample = ClusteredSample([line.setting for line, _ in values])
     return {name: sample.share([value == name for _, value in values]) for name in classes}
 
 
@@ -172,7 +172,9 @@ def _moments(lines: list[Said]) -> list[Moment]:
         side.sort(key=lambda pair: -abs(pair[0]))
         found += [(kind, score, None, line) for score, line in side[:MOMENTS_A_SIDE]]
     for emotion in EMOTIONS:
-        if own := [(line.chance, line) for line in lines if line.top == emotion and line.chance is not None]:
+        if own := [
+            (line.probability, line) for line in lines if line.top == emotion and line.probability is not None
+        ]:
             score, line = max(own, key=lambda pair: pair[0])
             found.append((emotion, score, line.confidence, line))
     return [

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from emanata.errors import EmanataError
-from emanata.export.summary import FEELINGS, Group, Summary
+from emanata.export.summary import FEELINGS, GroupSummary, Summary
 from emanata.export.summary.intervals import LEAST_LINES, Estimate
 from emanata.export.summary.wording import MOST_CLASSES, largest
 from emanata.files import save_figure
@@ -74,7 +74,7 @@ def _figure(summary: Summary) -> Figure:
     return figure
 
 
-def _overview(part: Any, summary: Summary, groups: Sequence[Group]) -> None:
+def _overview(part: Any, summary: Summary, groups: Sequence[GroupSummary]) -> None:
     bars: dict[str, list[float]] = {"Lines": [group.lines for group in groups]}
     if summary.total.seconds:
         bars["Talk time (minutes)"] = [(group.seconds or 0) / 60 for group in groups]
@@ -93,7 +93,9 @@ def _overview(part: Any, summary: Summary, groups: Sequence[Group]) -> None:
         _dots(panels[-1], [group.sentiment for group in groups])
 
 
-def _shares(part: Any, title: str, groups: Sequence[Group], shares: dict[str, list[Estimate | None]]) -> None:
+def _shares(
+    part: Any, title: str, groups: Sequence[GroupSummary], shares: dict[str, list[Estimate | None]]
+) -> None:
     panels = _panels(part, groups, [_short(name, 14) for name in shares])
     for axes, estimates in zip(panels, shares.values(), strict=True):
         _dots(axes, estimates, 100)
@@ -101,7 +103,7 @@ def _shares(part: Any, title: str, groups: Sequence[Group], shares: dict[str, li
     part.supxlabel(title, size=7.5)
 
 
-def _panels(part: Any, groups: Sequence[Group], titles: list[str]) -> list[Any]:
+def _panels(part: Any, groups: Sequence[GroupSummary], titles: list[str]) -> list[Any]:
     panels = list(part.subplots(1, len(titles), sharey=True, squeeze=False)[0])
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title(title)

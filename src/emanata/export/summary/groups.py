@@ -13,7 +13,7 @@ from emanata.script.table import feeling_cells
 By = Literal["speaker", "scene", "series"]
 
 
-class Key(NamedTuple):
+class GroupKey(NamedTuple):
     """A group's name, and whatever sets it apart from others of that name."""
 
     name: str
@@ -26,8 +26,8 @@ class Key(NamedTuple):
 class Said:
     """What a summary keeps of a spoken line or caption, so that the scripts need not stay in memory."""
 
-    group: Key
-    setting: Key
+    group: GroupKey
+    setting: GroupKey
     """Its scene, or its `video` in a clip table."""
     folder: str
     scene: str
@@ -40,7 +40,7 @@ class Said:
     is_by_person: bool
     top: str | None
     confidence: float | None
-    chance: float | None
+    probability: float | None
     """The model's, that the emotion in `top` is present."""
     sentiment: float | None
     labels: dict[str, float | str]
@@ -74,16 +74,16 @@ def said_lines(scripts: Iterable[tuple[str, Script]], by: By, counts: Counter[st
             counts["silent_scenes"] += is_silent
 
 
-def names(keys: Iterable[Key]) -> dict[Key, str]:
+def names(keys: Iterable[GroupKey]) -> dict[GroupKey, str]:
     """Each group's name, with what tells it from its namesakes in brackets."""
     namesakes = defaultdict(list)
     for key in keys:
         namesakes[key.name].append(key)
-    found: dict[Key, str] = {}
+    found: dict[GroupKey, str] = {}
     for name, same in namesakes.items():
         shown = dict.fromkeys(same, name)
         parts: list[int] = []
-        for part in range(1, len(Key._fields)):
+        for part in range(1, len(GroupKey._fields)):
             if len({tuple(key[at] for at in (*parts, part)) for key in same}) > len(set(shown.values())):
                 parts.append(part)
                 marks = {key: ", ".join(filter(None, (key[at] for at in parts))) for key in same}
@@ -93,7 +93,11 @@ def names(keys: Iterable[Key]) -> dict[Key, str]:
 
 
 def _said(folder: str, scene: Scene, line: Line, by: By) -> Said:
-    setting = Key(line.video, folder, scene.series) if line.video else Key(scene.id, folder, None, scene.id)
+    setting = (
+        GroupKey(line.video, folder, scene.series)
+        if line.video
+        else GroupKey(scene.id, folder, None, scene.id)
+    )
     is_stale = "feeling" in line.stale
     cells = {} if is_stale else feeling_cells(line)
     times = span(scene, line)
@@ -115,7 +119,7 @@ def _said(folder: str, scene: Scene, line: Line, by: By) -> Said:
         is_by_person=bool(cells and (line.labelled or not cells["used"])),
         top=cells.get("feeling"),
         confidence=cells.get("feeling_confidence"),
-        chance=cells.get(f"score_{cells.get('feeling')}"),
+        probability=cells.get(f"score_{cells.get('feeling')}"),
         sentiment=cells.get("score_sentiment"),
         labels={
             name: one.value for name, one in (line.marked if "labels" in line.stale else line.labels).items()
@@ -124,15 +128,15 @@ def _said(folder: str, scene: Scene, line: Line, by: By) -> Said:
     )
 
 
-def _speaker(folder: str, scene: Scene, line: Line) -> Key:
+def _speaker(folder: str, scene: Scene, line: Line) -> GroupKey:
     if not line.speaker:
-        return Key("Unknown speaker", folder, scene.series)
+        return GroupKey("Unknown speaker", folder, scene.series)
     if not is_unnamed(line.speaker):
-        return Key(line.speaker, None, scene.series)
+        return GroupKey(line.speaker, None, scene.series)
     # Two files of turns may each have a Speaker 1.
     stands_alone = scene.kind == "recording" and not scene.series
-    return Key(line.speaker, folder, scene.series, scene.id if stands_alone else None)
+    return GroupKey(line.speaker, folder, scene.series, scene.id if stands_alone else None)
 
 
-def _series(folder: str, scene: Scene) -> Key:
-    return Key(scene.series) if scene.series else Key("No series", folder)
+def _series(folder: str, scene: Scene) -> GroupKey:
+    return GroupKey(scene.series) if scene.series else GroupKey("No series", folder)

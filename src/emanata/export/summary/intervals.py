@@ -26,7 +26,7 @@ class Estimate:
     """With one, the interval speaks of that scene alone."""
 
 
-class Sample:
+class ClusteredSample:
     """Some lines in their order, each given as its scene."""
 
     def __init__(self, scenes: Sequence[Hashable]) -> None:

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from tabulate import tabulate
-
-from emanata.export.summary import FEELINGS, Group, Moment, Summary
+from emanata.export.summary import FEELINGS, GroupSummary, Moment, Summary
 from emanata.export.summary.intervals import LEAST_LINES, Estimate
 from emanata.export.text import clock
 from emanata.script.doubts import sureness
-from emanata.script.text import printable
+from emanata.script.text import format_table, printable
 
 MOST_CLASSES = 7
 LONGEST_QUOTE = 100
@@ -37,17 +35,17 @@ class Table:
     rows: list[list[Cell]]
 
 
-def largest(summary: Summary, most: int) -> list[Group]:
+def largest(summary: Summary, most: int) -> list[GroupSummary]:
     """The groups with the most lines, in the summary's order."""
     kept = set(map(id, sorted(summary.groups, key=lambda group: -group.lines)[:most]))
     return [group for group in summary.groups if id(group) in kept]
 
 
-def tables(summary: Summary, groups: Sequence[Group]) -> list[Table]:
+def tables(summary: Summary, groups: Sequence[GroupSummary]) -> list[Table]:
     total = summary.total
     rows = [*groups, total] if len(summary.groups) > 1 else groups
 
-    def table(title: str, columns: Sequence[tuple[str, Callable[[Group], Cell]]]) -> Table:
+    def table(title: str, columns: Sequence[tuple[str, Callable[[GroupSummary], Cell]]]) -> Table:
         cells = [[(group.name, ""), *(cell(group) for _, cell in columns)] for group in rows]
         return Table(title, [summary.by, *(heading for heading, _ in columns)], cells)
 
@@ -107,20 +105,18 @@ def as_text(summary: Summary) -> str:
     """Safe to print in a terminal."""
     parts = []
     for table in tables(summary, summary.groups) if summary.groups else ():
-        rows = [[printable(" ".join(cell)) for cell in row] for row in table.rows]
-        headings = list(map(printable, table.headings))
-        parts.append(f"{printable(table.title)}\n{tabulate(rows, headings, disable_numparse=True)}")
+        rows = [map(" ".join, row) for row in table.rows]
+        parts.append(f"{printable(table.title)}\n{format_table(rows, table.headings)}")
     if moments := summary.total.moments:
-        rows = [[strength(one), f"{one.folder}: {place(one)}", quote(one)] for one in moments]
-        rows = [list(map(printable, row)) for row in rows]
-        parts.append(f"Strongest moments\n{tabulate(rows, tablefmt='plain', disable_numparse=True)}")
+        quoted = [[strength(one), f"{one.folder}: {place(one)}", quote(one)] for one in moments]
+        parts.append(f"Strongest moments\n{format_table(quoted, style='plain')}")
     return "\n\n".join(
         filter(None, [*(parts or ["Nobody says anything."]), "\n".join(map(printable, notes(summary)))])
     )
 
 
-def _overview(total: Group) -> list[tuple[str, Callable[[Group], Cell]]]:
-    columns: list[tuple[str, object, Callable[[Group], Cell]]] = [
+def _overview(total: GroupSummary) -> list[tuple[str, Callable[[GroupSummary], Cell]]]:
+    columns: list[tuple[str, object, Callable[[GroupSummary], Cell]]] = [
         ("lines", True, lambda one: (f"{one.lines:,}", "")),
         ("scenes", True, lambda one: (f"{one.scenes:,}", "")),
         ("talk time", total.seconds, lambda one: (clock(one.seconds), "") if one.seconds else _BLANK),
@@ -132,20 +128,20 @@ def _overview(total: Group) -> list[tuple[str, Callable[[Group], Cell]]]:
     return [(heading, cell) for heading, is_shown, cell in columns if is_shown]
 
 
-def _confidence(group: Group) -> Cell:
+def _confidence(group: GroupSummary) -> Cell:
     return _BLANK if group.confidence is None else (f"{group.confidence:.0%}", "")
 
 
-def _emotion(name: str) -> Callable[[Group], Cell]:
+def _emotion(name: str) -> Callable[[GroupSummary], Cell]:
     return lambda group: _cell(group.emotions.get(name), ".0f", 100)
 
 
-def _label_lines(name: str) -> Callable[[Group], Cell]:
+def _label_lines(name: str) -> Callable[[GroupSummary], Cell]:
     return lambda group: (f"{group.labels[name].lines if name in group.labels else 0:,}", "")
 
 
-def _label(name: str, value: str | None) -> Callable[[Group], Cell]:
-    def cell(group: Group) -> Cell:
+def _label(name: str, value: str | None) -> Callable[[GroupSummary], Cell]:
+    def cell(group: GroupSummary) -> Cell:
         if not (label := group.labels.get(name)):
             return _BLANK
         return _cell(label.mean, "z.4g") if value is None else _cell(label.shares[value], ".0f", 100)

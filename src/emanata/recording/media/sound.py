@@ -62,12 +62,7 @@ class Sound(StreamDecoder):
 
     def read(self, start: float, end: float) -> np.ndarray:
         """Mono samples between two times; fewer if the sound ends first."""
-        return _joined(np.zeros(0, np.float32), self.chunks(start), end - start)
-
-    def read_channels(self, start: float, end: float) -> np.ndarray:
-        """As `read`, with a row for each channel."""
-        nothing = np.zeros((len(self.media.channels), 0), np.float32)
-        return _joined(nothing, self.channel_chunks(start), end - start)
+        return _joined(self.chunks(start), end - start)
 
 
 def audio_chunks(media: Media, start: float = 0.0) -> Iterator[np.ndarray]:
@@ -80,8 +75,8 @@ def read_audio(media: Media, start: float, end: float) -> np.ndarray:
         return sound.read(start, end)
 
 
-def _joined(nothing: np.ndarray, chunks: Iterable[np.ndarray], seconds: float) -> np.ndarray:
-    wanted, pieces, count = max(0, round(seconds * SAMPLE_RATE)), [nothing], 0
+def _joined(chunks: Iterable[np.ndarray], seconds: float) -> np.ndarray:
+    wanted, pieces, count = max(0, round(seconds * SAMPLE_RATE)), [np.zeros(0, np.float32)], 0
     for piece in chunks:
         pieces.append(piece)
         count += piece.shape[-1]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from emanata.progress import track
 from emanata.recording.media import SAMPLE_RATE
 from emanata.recording.speech.activity import Stretch, speech_spans
 from emanata.recording.speech.sentences import ends_sentence
@@ -27,7 +28,8 @@ def hear_together(clips: Sequence[Stretch], model: str, language: str | None) ->
     """The words of each clip, by its place. One with no voice, or that must be heard alone, is absent."""
     voices = {place: spans for place, clip in enumerate(clips) if (spans := speech_spans(clip.audio))}
     found, places = {}, iter(voices)
-    for window in windows(_padded(clips[place]) for place in voices):
+    packed = list(windows(_padded(clips[place]) for place in voices))
+    for window in track(packed, "Listening to short clips", unit="window"):
         own = [next(places) for _ in window]
         if len(window) == 1:
             continue
@@ -35,8 +37,8 @@ def hear_together(clips: Sequence[Stretch], model: str, language: str | None) ->
         if heard.language_probability <= SURE_OF_LANGUAGE:
             continue
         shared = share_out(heard.words, window)
-        _hand_on_openings(shared, window, [voices[place][-1][1] / SAMPLE_RATE for place in own])
-        for index in _trusted(shared):
+        ends = [voices[place][-1][1] / SAMPLE_RATE for place in own]
+        for index in set(_trusted(shared)) - set(_disputed(shared, window, ends)):
             clip = clips[own[index]]
             found[own[index]] = replace(heard, words=[_within(clip, word) for word in shared[index]])
     return found
@@ -47,17 +49,16 @@ def _padded(clip: Stretch) -> Stretch:
     return Stretch(clip.start - _GAP, np.pad(level, (round(_GAP * SAMPLE_RATE), 0)))
 
 
-def _hand_on_openings(shared: list[list[Heard]], window: list[Stretch], voice_ends: list[float]) -> None:
-    """Whisper times a short first word, such as "I", into the silence that ends the clip before it."""
+def _disputed(shared: list[list[Heard]], window: list[Stretch], voice_ends: list[float]) -> Iterator[int]:
+    """Both clips that a word may belong to. Whisper times a first "I" into the silence that went before."""
     for index, words in enumerate(shared[:-1]):
         opens = len(words) > 1 and ends_sentence(words[-2].text) and not ends_sentence(words[-1].text)
         if opens and words[-1].end >= window[index].start + voice_ends[index]:
-            start = window[index + 1].start
-            shared[index + 1].insert(0, replace(words.pop(), start=start, end=start))
+            yield from (index, index + 1)
 
 
 def _trusted(shared: list[list[Heard]]) -> Iterator[int]:
-    """The clips with likely words. A doubtful neighbour may have taken some, unless a stop lies between."""
+    """The clips with likely words. An unsure neighbour may have taken some, unless a stop lies between."""
     likely = [True, *(likelihood(words) >= DOUBTFUL_WORDS for words in shared), True]
     stops = [True, *(not words or ends_sentence(words[-1].text) for words in shared)]
     for index in range(len(shared)):

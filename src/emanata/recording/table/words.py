@@ -1,5 +1,6 @@
 """Words for the rows of a clip table that have none: short rows together, and then what is left, alone."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from emanata.progress import track
@@ -38,16 +39,14 @@ def short_row_groups(scenes: Iterable[Scene]) -> list[list[Scene]]:
 def transcribe_short_rows(scenes: Sequence[Scene], options: RecordingOptions) -> None:
     """Give words, in place, to those short rows that are heard well in each other's company."""
     rows = [(scene, line) for scene in scenes for line in _short_rows(scene)]
-    for first in track(range(0, len(rows), 2 * GROUP), "Listening to short rows", unit="group"):
+    for first in range(0, len(rows), 2 * GROUP):  # one long recording may have thousands
         part = rows[first : first + 2 * GROUP]
-        clips = [_clip(scene, line) for scene, line in part]
-        for place, heard in hear_together(
-            clips, options.speech_model, language_code(options.language)
-        ).items():
-            scene, line = part[place]
-            _give_words(line, heard.words)
-            scene.language = scene.language or heard.language
-            line.language = None if heard.language == scene.language else heard.language
+        clips = [_clip(scene, line) for scene, line in track(part, "Opening short rows", unit="row")]
+        found = hear_together(clips, options.speech_model, language_code(options.language))
+        for place, heard in found.items():
+            _give_words(part[place][1], heard.words, heard.language)
+    for scene in scenes:
+        _settle_language(scene)
 
 
 @one_thread_a_call()
@@ -56,11 +55,25 @@ def transcribe_rows(scene: Scene, options: RecordingOptions) -> None:
     media, transcriber = probe(scene.source), Transcriber(options.speech_model, options.language)
     unwritten = [line for line in scene.lines if not line.text]
     with Sound(media) as sound:
-        for line in track(unwritten, f"Listening to {media.path.name}", unit="row"):
-            found = transcriber.transcribe(sound, *media.span(line))
-            if words := [word for _, words in found for word in words]:
-                _give_words(line, words)
-    scene.language = scene.language or transcriber.language
+        heard = [
+            [word for _, words in transcriber.transcribe(sound, *media.span(line)) for word in words]
+            for line in track(unwritten, f"Listening to {media.path.name}", unit="row")
+        ]
+    for line, words in zip(unwritten, heard, strict=True):
+        if words:
+            _give_words(line, words, transcriber.language)
+    _settle_language(scene)
+
+
+def _settle_language(scene: Scene) -> None:
+    """The scene takes the language that was heard longest, and only the lines in another name their own."""
+    heard = [(line, line.language or scene.language) for line in scene.lines if line.words]
+    seconds: dict[str | None, float] = defaultdict(float)
+    for line, language in heard:
+        seconds[language] += line.words[-1].end - line.words[0].start
+    scene.language = max(seconds, key=seconds.__getitem__, default=scene.language)
+    for line, language in heard:
+        line.language = None if language == scene.language else language
 
 
 def _short_rows(scene: Scene) -> list[Line]:
@@ -77,6 +90,7 @@ def _clip(scene: Scene, line: Line) -> Stretch:
         return Stretch(start, sound.read(start, end))
 
 
-def _give_words(line: Line, words: list[Heard]) -> None:
+def _give_words(line: Line, words: list[Heard], language: str | None) -> None:
     spoken = spoken_line(line.id, line.speaker, words)
     line.text, line.words, line.confidence = spoken.text, spoken.words, spoken.confidence
+    line.language = language

@@ -17,7 +17,7 @@ from emanata.studio import naming, uploads
 from emanata.studio.guard import MAX_UPLOAD_BYTES
 from emanata.studio.jobs import Status, Task
 from emanata.studio.messages import for_the_page
-from emanata.studio.project import Project
+from emanata.studio.project import StudioFolder
 from emanata.studio.routes.common import project_of, reply, with_body
 
 # The page chooses these from a list, where the command takes a path.
@@ -82,7 +82,7 @@ def status(request: Request) -> Response:
     return reply(status_of(project_of(request)))
 
 
-def status_of(project: Project) -> dict[str, Any]:
+def status_of(project: StudioFolder) -> dict[str, Any]:
     """Cheap enough to be asked for every second: the script is not opened."""
     export = project.export.status
     return {
@@ -125,7 +125,7 @@ def _host(endpoint: str | None) -> str | None:
     return urlsplit(endpoint).hostname if endpoint else None
 
 
-def _shown(status: Status | None, project: Project) -> Status | None:
+def _shown(status: Status | None, project: StudioFolder) -> Status | None:
     if status is None:
         return None
     messages = [for_the_page(message, project.folder) for message in status.messages]

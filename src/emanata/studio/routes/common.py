@@ -19,7 +19,7 @@ from emanata.export.translation import is_unlike
 from emanata.project.history import stamp
 from emanata.project.marks import trace
 from emanata.script import Scene
-from emanata.studio.project import Project
+from emanata.studio.project import StudioFolder
 
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -30,8 +30,8 @@ def reply(data: Any, status: int = 200) -> Response:
     return Response(text, status, media_type="application/json")
 
 
-def project_of(request: Request) -> Project:
-    project: Project | None = request.app.state.shelf.project(request.path_params["book"])
+def project_of(request: Request) -> StudioFolder:
+    project: StudioFolder | None = request.app.state.shelf.project(request.path_params["book"])
     if project is None:
         raise HTTPException(404, "There is no such book in this folder.")
     return project
@@ -44,7 +44,7 @@ def scene_of(request: Request) -> Scene:
     return edition.scene(index)
 
 
-def lettering_stamp(project: Project, scene: Scene) -> str:
+def lettering_stamp(project: StudioFolder, scene: Scene) -> str:
     """Differs whenever the scene would be lettered differently."""
     lines = [line.model_dump(mode="json") for line in scene.lines]
     files = [path and stamp(path) for path in (scene.source, project.font)]

@@ -17,7 +17,7 @@ from emanata.script.languages import language_code
 from emanata.studio.messages import for_the_page
 from emanata.studio.naming import safe_name
 from emanata.studio.outline import Outline, shown_warnings
-from emanata.studio.project import Project
+from emanata.studio.project import StudioFolder
 from emanata.studio.reading import imported_cast
 from emanata.studio.routes.books import status_of
 from emanata.studio.routes.common import (
@@ -172,7 +172,7 @@ def summary(request: Request) -> dict[str, Any]:
     )
 
 
-def _messages(warnings: list[str], project: Project) -> dict[str, str]:
+def _messages(warnings: list[str], project: StudioFolder) -> dict[str, str]:
     return {warning: for_the_page(warning, project.folder) for warning in warnings}
 
 

@@ -24,7 +24,7 @@ from emanata.studio.routes.common import project_of, with_body
 CANDIDATES = 4
 
 Send = Callable[[dict[str, Any]], None]
-_decoder_turn = threading.Lock()
+_decoder_lock = threading.Lock()
 
 
 class Order(BaseModel):
@@ -55,7 +55,7 @@ def _write(script: Script, path: Path, order: Order, how: Writing, font: Path | 
     if after is None:
         raise EmanataError("That line was removed elsewhere.")
     room = lettering.capacity(scene, order.line, font=font) if scene.lines[after].box else None
-    with _decoder_turn, progress.reporting(report):
+    with _decoder_lock, progress.reporting(report):
         send({"label": "Writing; the first time, the model is fetched and loaded"})
         lines = api.write(
             path if how.pictures else script,  # so that a model's descriptions are saved in the book

@@ -12,6 +12,7 @@ import numpy as np
 from transformers import AutoTokenizer
 
 from emanata.pretrained import hub_model
+from emanata.pretrained.loading import loading
 from emanata.writer.evaluation.cases import Comic
 from emanata.writer.evaluation.statistics import Values
 from emanata.writer.evaluation.systems import System
@@ -104,4 +105,5 @@ def _units(turns: Sequence[Turn]) -> np.ndarray:
 
 @functools.cache
 def _unit_tokenizer() -> Any:
-    return AutoTokenizer.from_pretrained(hub_model(GPT2, ("*.json", "*.txt")))
+    with loading(GPT2, "a model with a tokenizer"):
+        return AutoTokenizer.from_pretrained(hub_model(GPT2, ("*.json", "*.txt")))

@@ -10,7 +10,7 @@ from emanata.writer.endpoint import Endpoint
 from emanata.writer.evaluation import MEASURES, Measure, likelihood, wording
 from emanata.writer.evaluation.cases import Comic, load_comics
 from emanata.writer.evaluation.judges import Judges
-from emanata.writer.evaluation.statistics import Difference, Figure, Values, difference, figure
+from emanata.writer.evaluation.statistics import Difference, Statistic, Values, difference, figure
 from emanata.writer.evaluation.systems import System, systems_of
 
 ANOTHER_LINE = "another line of the comic"
@@ -52,7 +52,7 @@ class Group:
     name: str
     """A comic, or `all` for those that are seen or unseen together."""
     seen: bool
-    figures: dict[str, dict[str, Figure]]
+    figures: dict[str, dict[str, Statistic]]
     """By system and measure."""
     differences: dict[str, dict[str, Difference]]
     """The first system less each other."""

@@ -14,7 +14,7 @@ from emanata.files import atomic, write_text
 from emanata.script import Cast
 from emanata.writer.evaluation.cases import Comic, load_comics
 from emanata.writer.evaluation.systems import systems_of
-from emanata.writer.evaluation.tally import CRITERIA, KEY, Item, Key
+from emanata.writer.evaluation.tally import CRITERIA, KEY, Item, RatingsKey
 from emanata.writer.pictures import masked_panels
 from emanata.writer.turn import Spoken, Turn
 
@@ -48,7 +48,7 @@ def make_sheet(
     every = [turn for comic in comics.values() for turn in comic.turns]
     turns = rng.sample(every, min(count, len(every)))
     written = {system.name: system.lines(turns, seed) for system in systems}
-    cases, key = [], Key(items={})
+    cases, key = [], RatingsKey(items={})
     for index, turn in enumerate(turns):
         personas, answer = _personas(turn, comics[turn.comic], rng)
         lines = {}

@@ -41,7 +41,7 @@ class Values:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Statistic:
     value: float
     low: float
     high: float
@@ -58,10 +58,10 @@ class Difference:
     welch_p: float | None
 
 
-def figure(values: Values) -> Figure:
+def figure(values: Values) -> Statistic:
     estimate = _estimate(values, values.values)
     value, low, high = (np.exp(estimate) if values.logarithmic else estimate).tolist()
-    return Figure(value, low, high, len(values.values))
+    return Statistic(value, low, high, len(values.values))
 
 
 def difference(ours: Values, theirs: Values) -> Difference:
@@ -69,8 +69,8 @@ def difference(ours: Values, theirs: Values) -> Difference:
     estimate = _estimate(ours, ours.values - theirs.values)
     value, low, high = (np.expm1(estimate) if ours.logarithmic else estimate).tolist()
     with warnings.catch_warnings(action="ignore"):  # constant samples have no p
-        chance = stats.ttest_ind(_as_unweighted(ours), _as_unweighted(theirs), equal_var=False).pvalue
-    return Difference(value, low, high, float(chance) if np.isfinite(chance) else None)
+        p_value = stats.ttest_ind(_as_unweighted(ours), _as_unweighted(theirs), equal_var=False).pvalue
+    return Difference(value, low, high, float(p_value) if np.isfinite(p_value) else None)
 
 
 def _estimate(of: Values, values: np.ndarray) -> np.ndarray:

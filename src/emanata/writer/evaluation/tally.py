@@ -33,7 +33,7 @@ class Item(BaseModel):
     """Which of the two is the speaker's."""
 
 
-class Key(BaseModel):
+class RatingsKey(BaseModel):
     format: Literal["emanata.ratings"] = "emanata.ratings"
     version: Literal[1] = 1
     items: dict[str, Item]
@@ -54,7 +54,7 @@ def tally(sheet: Path, files: Sequence[Path]) -> Tally:
     """`sheet` is the folder that holds the key, and each file is one rater's copy of the ratings."""
     key_file = sheet / KEY if sheet.is_dir() else sheet
     try:
-        key = Key.model_validate_json(read_text(key_file))
+        key = RatingsKey.model_validate_json(read_text(key_file))
     except ValidationError as error:
         raise InputError(key_file, f"not a rating sheet's key: {describe(error)}") from None
     raters = [_read(file, key) for file in {file.resolve(): file for file in files}.values()]
@@ -84,7 +84,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return float(np.mean(known)) if known else None
 
 
-def _read(path: Path, key: Key) -> Ratings:
+def _read(path: Path, key: RatingsKey) -> Ratings:
     ratings: Ratings = defaultdict(list)
     unrated = dict(key.items)
     for number, row in _rows(path):

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from tabulate import tabulate
-
-from emanata.script.text import printable
+from emanata.script.text import format_table, printable
 from emanata.writer.evaluation.tally import CRITERIA, Tally
 
 if TYPE_CHECKING:  # a tally does not wait for torch
@@ -23,7 +21,7 @@ TITLES = {
     "f1": ("Unigram F1", ".3f"),
     "minilm_similarity": ("MiniLM cosine with the true line", ".3f"),
     "bleurt": ("BLEURT", ".3f"),
-    "bert_next_sentence": ("BERT's next-sentence chance", ".3f"),
+    "bert_next_sentence": ("BERT's next-sentence probability", ".3f"),
     "maude": ("MaUde", ".3f"),
 }
 
@@ -36,16 +34,11 @@ def tally_text(tally: Tally) -> str:
     rows = [[system, *map(_number, means.values())] for system, means in tally.means.items()]
     rows.append(["Kendall's tau-b", *map(_number, tally.agreement.values())])
     summary = f"Raters: {tally.raters}. Ratings: {tally.ratings}. Mean tau-b: {_number(tally.mean_agreement)}"
-    return f"{_table(['', *CRITERIA], rows)}\n\n{summary}"
+    return f"{format_table(rows, ['', *CRITERIA])}\n\n{summary}"
 
 
 def _number(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}"
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    header, *rows = [list(map(printable, row)) for row in (header, *rows)]
-    return tabulate(rows, header, disable_numparse=True)
 
 
 def _blocks(group: "Group") -> Iterator[str]:
@@ -63,17 +56,19 @@ def _blocks(group: "Group") -> Iterator[str]:
             for system, each in found.items()
         ]
         if rows:
-            yield _table([title, "Value (95%)", "Lines", "The first against it (95%)", "Welch's p"], rows)
+            yield format_table(
+                rows, [title, "Value (95%)", "Lines", "The first against it (95%)", "Welch's p"]
+            )
     if characters := list(next(iter(group.symmetric_kl.values()), ())):
         rows = [
             [system, *(f"{own[name]:.2f}" for name in characters)]
             for system, own in group.symmetric_kl.items()
         ]
-        yield _table(["Symmetric KL", *characters], rows)
+        yield format_table(rows, ["Symmetric KL", *characters])
 
 
 def _difference(found: "Difference | None", form: str) -> list[str]:
     if found is None:
         return ["", ""]
-    chance = "" if found.welch_p is None else f"{found.welch_p:.2g}"
-    return [f"{found.value:{form}} ({found.low:{form}} to {found.high:{form}})", chance]
+    p_value = "" if found.welch_p is None else f"{found.welch_p:.2g}"
+    return [f"{found.value:{form}} ({found.low:{form}} to {found.high:{form}})", p_value]

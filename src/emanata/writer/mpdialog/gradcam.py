@@ -13,7 +13,7 @@ from emanata.files import atomic
 from emanata.script import Script
 from emanata.script.cast import resolve
 from emanata.script.text import ordinary_case, printable
-from emanata.writer.mpdialog.layout import Example
+from emanata.writer.mpdialog.layout import TokenExample
 from emanata.writer.mpdialog.model import TrainedWriter
 from emanata.writer.mpdialog.network import views_in
 from emanata.writer.mpdialog.vision import as_grid
@@ -59,7 +59,7 @@ def attribute(writer: TrainedWriter, turn: Turn, end_token: bool = False) -> Att
     """Of the whole line's likelihood, or, as in the paper, of its end token's alone."""
     example = writer.layout.example(turn)
     if end_token:
-        example = Example(example.context + example.target[:-1], example.target[-1:])
+        example = TokenExample(example.context + example.target[:-1], example.target[-1:])
     views = views_in([example.context])
     if not views:
         raise EmanataError("the scene has no picture: it is missing, or its lettering has no box to mask")

@@ -41,7 +41,7 @@ Token = int | Slot
 
 
 @dataclass(frozen=True)
-class Example:
+class TokenExample:
     context: tuple[Token, ...]
     target: tuple[int, ...]
     """The line and its end token: all that the loss covers."""
@@ -59,7 +59,7 @@ class Layout:
         self.start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         self.end = self.encode("a\n")[-1] if self.screenplay else tokenizer.eos_token_id
 
-    def example(self, turn: Turn, spare: int = 0) -> Example:
+    def example(self, turn: Turn, spare: int = 0) -> TokenExample:
         """If the decoder lacks room for it and `spare` tokens more, the oldest context goes first."""
         tokens: list[Token] = [self.start, *self._heading(turn)]
         history = turn.history[-self.settings.history :]
@@ -72,7 +72,7 @@ class Layout:
             tokens += (*self.encode("[e]"), *self.line(self.exemplar(turn)))
         tokens += (*self._panel(own, shown), *self._cue(turn.speaker))
         target = self.line(turn.line)[-self.room // 2 :]
-        return Example(tuple(tokens[-max(1, self.room - len(target) - spare) :]), target)
+        return TokenExample(tuple(tokens[-max(1, self.room - len(target) - spare) :]), target)
 
     def resting_tokens(self) -> list[int]:
         """The text that a panel's tokens resemble before training: a rule between two rows."""

@@ -17,9 +17,9 @@ from emanata.pretrained.devices import has_bfloat16
 from emanata.progress import track
 from emanata.script.text import printable
 from emanata.writer.decoder import Sample
-from emanata.writer.mpdialog.layout import Example, Layout, Slot, Token, Tree, packs
+from emanata.writer.mpdialog.layout import Layout, Slot, Token, TokenExample, Tree, packs
 from emanata.writer.mpdialog.settings import Settings
-from emanata.writer.mpdialog.vision import PanelEncoder, Projection
+from emanata.writer.mpdialog.vision import PanelEncoder, PanelProjection
 from emanata.writer.pictures import View
 from emanata.writer.turn import Turn
 
@@ -37,11 +37,11 @@ class Network(nn.Module):
             _add_adapters(decoder)
         if settings.pictures:
             self.encoder = PanelEncoder(settings)
-            self.projection = Projection(self.encoder.width, self._embed(resting))
+            self.projection = PanelProjection(self.encoder.width, self._embed(resting))
 
     def forward(
         self,
-        examples: Sequence[Example],
+        examples: Sequence[TokenExample],
         vectors: Mapping[View, Tensor] | None = None,
         biases: Sequence[Tensor] = (),
     ) -> Tensor:

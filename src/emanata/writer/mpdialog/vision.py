@@ -85,7 +85,7 @@ class PanelEncoder(nn.Module):
         return cache.key(stamps(self.settings.encoder), self.side, self.settings.pooling)
 
 
-class Projection(nn.Module):
+class PanelProjection(nn.Module):
     """The paper's linear layer. It starts at zero, so that its tokens are at first the harmless `resting`."""
 
     centre: Tensor

@@ -16,11 +16,11 @@ const [pane, list, values, exact] = ["", " ol", " .chips", " [name=exact]"].map(
 );
 const KEYS = 9;
 const isMarkable = (line) => isSpoken(line) && !line.generated;
-let turns = Promise.resolve();
+let queue = Promise.resolve();
 
 /** A key that is pressed while the page is turning waits for the line that it was meant for. */
-const inTurn = (act) => (given) =>
-  (turns = turns.then(() => act(given)).catch((error) => toast(error.message)));
+const queued = (act) => (given) =>
+  (queue = queue.then(() => act(given)).catch((error) => toast(error.message)));
 
 /** Each value with its key. On a scale of single digits, the key is the value. */
 function choices({ kind, classes, low, high }) {
@@ -84,14 +84,14 @@ function arrive(id) {
   if (state.scene.kind === "recording" && selectedLine()) playLine(selectedLine());
 }
 
-export const nextToMark = inTurn(() => chosenLabel() && goToNext());
+export const nextToMark = queued(() => chosenLabel() && goToNext());
 
-export const markByKey = inTurn((key) => {
+export const markByKey = queued((key) => {
   const choice = chosenLabel() && choices(chosenLabel().definition).find((one) => one.key === key);
   return choice && markAndGoOn(choice.value);
 });
 
-export const unmark = inTurn(() => {
+export const unmark = queued(() => {
   const [line, label] = [selectedLine(), chosenLabel()];
   if (label && line?.corrected.includes(`labels.${label.definition.name}`)) setMark(line, null);
   afterRender(focusLine);
@@ -137,7 +137,7 @@ function showChoices() {
       {
         "aria-pressed": String(value === own),
         "aria-keyshortcuts": key,
-        onclick: () => (value === own ? unmark() : inTurn(markAndGoOn)(value)),
+        onclick: () => (value === own ? unmark() : queued(markAndGoOn)(value)),
       },
       key && h("kbd", { "aria-hidden": "true" }, key),
       h("bdi", null, `${value}`),
@@ -195,7 +195,7 @@ export function setUpMarking() {
   $("#label").addEventListener("change", ({ target }) => chooseLabel(target.value));
   exact.addEventListener("keydown", ({ key }) => {
     if (key !== "Enter" || !exact.value || !exact.reportValidity()) return;
-    inTurn(markAndGoOn)(exact.valueAsNumber);
+    queued(markAndGoOn)(exact.valueAsNumber);
     exact.value = "";
   });
 }
