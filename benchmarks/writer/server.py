@@ -3,7 +3,7 @@
 pip install "transformers[serving]"
 python -m benchmarks.writer.server
 
-The model is asked for the colour of three plain pictures, which it cannot guess, and then writes lines about
+The model is asked for the colour of three balls, which it cannot guess, and then writes lines about
 one, with and without `--send-pictures`.
 """
 
@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import emanata
 from benchmarks.speed.processes import local_server
@@ -35,9 +35,15 @@ def quick_copy(folder):
     return folder
 
 
+def ball(colour):
+    picture = Image.new("RGB", (256, 256), "white")
+    ImageDraw.Draw(picture).circle((128, 128), 90, colour, "black", 4)
+    return picture
+
+
 def strip(folder, colour):
-    Image.new("RGB", (256, 256), colour).save(page := folder / "page.png")
-    lines = [Line(id="0", speaker="Juno", text="What colour is this picture?", panel=0, box=(0, 0, 40, 20))]
+    ball(colour).save(page := folder / "page.png")
+    lines = [Line(id="0", speaker="Juno", text="What colour is that ball?", panel=0, box=(0, 0, 40, 20))]
     panels = [Panel(box=(0, 0, 256, 256))]
     return Script(scenes=[Scene(id="strip", source=page, kind="comic", panels=panels, lines=lines)])
 
@@ -48,7 +54,7 @@ def main(folder):
         options |= {"about": "names the colour", "max_length": 60, "endpoint_timeout": 600}
         server = Endpoint(options["endpoint"], str(options["model"]), 600)
         for colour in ("green", "red", "yellow"):
-            said, _ = server.look(Image.new("RGB", (256, 256), colour), "What colour is this picture?", 12)
+            said, _ = server.look(ball(colour), "What colour is the ball?", 12)
             print(f"{colour}: {said}", flush=True)
             if colour not in said.lower():
                 sys.exit("the model did not see the picture")
