@@ -94,7 +94,7 @@ def test_files_are_checked_before_any_is_transcribed(tmp_path):
     write_recording(tmp_path / "a.wav", audio=tone(1))
     (tmp_path / "b.wav").write_text("not sound")
     path = table(tmp_path, "file,start\na.wav,0\na.wav,5\nb.wav,0\n")
-    with pytest.raises(InputError, match=r"row 1: start \(5\) is past the end.*\n.*row 2: .*b.wav"):
+    with pytest.raises(InputError, match=r"row 1 \(line 3\): start \(5\) is past the end.*\n.*row 2 .*b.wav"):
         table_script(path, load_table(path), RecordingOptions(speech_model=str(tmp_path)))
 
 

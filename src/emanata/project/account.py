@@ -72,7 +72,10 @@ def tell(script: Script, outcome: Outcome, unused: Sequence[str], sources: int) 
     gone = [scene for scene in outcome.kept if scene.gone]
     for scenes, what in (
         (outcome.left, "left the script ({}); --add keeps what is there, and `emanata undo` steps back"),
-        ([one for one in outcome.kept if not one.gone], "not named stayed for their corrections ({})"),
+        (
+            [one for one in outcome.kept if not one.gone],
+            "with corrections stayed, though not among these sources ({})",
+        ),
         (
             outcome.untranscribed,
             "had a transcript before and now none ({}); give --transcripts again to keep it",

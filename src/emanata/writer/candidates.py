@@ -67,9 +67,7 @@ def write_lines(
     if len(best) < count:
         log.warning("only %d of %d lines were usable; try another seed or a larger model", len(best), count)
     elif scorer and (met := sum(one.meets(prompt.feeling) for one in best)) < count:
-        log.warning(
-            "the emotion model finds only %d of these %d lines to show '%s'", met, count, prompt.feeling
-        )
+        log.warning("the emotion model finds '%s' in %d of these %d lines", prompt.feeling, met, count)
     return [_line(one, prompt) for one in best]
 
 

@@ -82,6 +82,11 @@ def test_words_are_counted_not_tokens():
     assert wording.symmetric_kl(Counter("a"), Counter("b")) == pytest.approx(2 * math.log(11) / 1.2)
 
 
+def test_the_lines_of_a_lone_scene_still_give_an_interval():
+    found = figure(Values(np.arange(10.0), np.ones(10), np.array(["talk"] * 10)))
+    assert found.low < found.value < found.high
+
+
 def test_a_paired_interval_sees_what_welchs_test_cannot():
     turns, spread = [turn(n, "") for n in range(50)], np.random.default_rng(0).normal(size=50)
     ours, theirs = Values.of(turns, spread), Values.of(turns, 1.01 * spread + 0.1)

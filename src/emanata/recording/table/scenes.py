@@ -78,11 +78,11 @@ def _probe_files(path: Path, rows: list[Row]) -> dict[Path, Media]:
         try:
             media[row.file] = found = probe(row.file)
         except InputError as error:
-            faults.append(Fault(row.number, error.cause, str(error), value=row.file.name))
+            faults.append(Fault(row.number, error.cause, str(error), row.line, row.file.name))
             continue
         if row.start is not None and row.start >= found.duration:
             words = f"start ({row.start:g}) is past the end of {row.file.name} ({found.duration:g} s)"
-            faults.append(Fault(row.number, "past the end", words))
+            faults.append(Fault(row.number, "past the end", words, row.line))
     refuse_rows(path, faults)
     return media
 

@@ -75,6 +75,8 @@ def difference(ours: Values, theirs: Values) -> Difference:
 
 def _estimate(of: Values, values: np.ndarray) -> np.ndarray:
     scene = np.unique(of.scenes, return_inverse=True)[1]
+    if not scene.any():  # one recording, say: its lines are all that can be resampled
+        scene = np.arange(len(scene))
     totals, weights = np.bincount(scene, values * of.weights), np.bincount(scene, of.weights)
     picks = np.random.default_rng(0).integers(len(totals), size=(RESAMPLES, len(totals)), dtype=np.int32)
     means = totals[picks].sum(1) / weights[picks].sum(1)
