@@ -198,7 +198,7 @@ def test_drafting_goes_on_until_the_feeling_is_met(script, decoder, monkeypatch,
     assert emanata.write(script, "Ada", feeling="angry", count=1)[0].text == "I hate you."
     assert "Ada (furious" in decoder.prompt.text() and not caplog.text
     assert len(emanata.write(script, "Ada", feeling="sad")) == 3
-    assert "only 0 of these 3" in caplog.text
+    assert "finds 'sad' in 0 of these 3" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -93,8 +93,8 @@ def test_a_paired_interval_sees_what_welchs_test_cannot():
     found = difference(ours, theirs)
     assert found.low < found.value < found.high < 0
     assert found.welch_p == pytest.approx(stats.ttest_ind(ours.values, theirs.values, equal_var=False).pvalue)
-    one_scene = figure(replace(ours, scenes=np.zeros(50)))
-    assert one_scene.low == pytest.approx(one_scene.high)
+    two_scenes = figure(replace(ours, scenes=np.arange(50) // 25))  # which are resampled whole
+    assert [two_scenes.low, two_scenes.high] == pytest.approx(sorted(spread.reshape(2, 25).mean(1)))
 
 
 def test_eval_writer_reports_seen_and_unseen_comics(tmp_path, model, shapes, tiny):
