@@ -33,6 +33,8 @@ class Topics:
     log_probabilities: np.ndarray
     """(topics, words)"""
 
+    log_chances = property(lambda self: self.log_probabilities)  # its released name
+
     def assign(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's likeliest topic, or `NO_TOPIC` where it has no word of the vocabulary."""
         counts = CountVectorizer(token_pattern=WORD, vocabulary=self.vocabulary).transform(texts)

@@ -146,3 +146,6 @@ def _reseated(seats: list[str | None], names: Iterable[str]) -> list[str | None]
     ]
     keyed, rest = seats[:NUMBER_KEYS], deque(filter(None, [*seats[NUMBER_KEYS:], *waiting]))
     return [name or (rest.popleft() if rest else None) for name in keyed] + list(rest)
+
+
+Book = OpenBook  # its released name

@@ -189,3 +189,6 @@ class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.thread == self._thread and record.levelno == logging.WARNING:
             self._status.messages = [*self._status.messages, record.getMessage()][:MOST_MESSAGES]
+
+
+Job = BackgroundJob  # its released name

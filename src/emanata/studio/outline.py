@@ -135,3 +135,6 @@ def _is_voice(speaker: str | None, scene: Scene) -> bool:
 
 def _lacks_speaker(line: Line) -> bool:
     return line.kind == "speech" and not line.speaker and "speaker" not in line.corrected
+
+
+Row = OutlineRow  # its released name

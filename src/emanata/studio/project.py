@@ -148,3 +148,6 @@ def _zipped(files: list[Path], path: Path) -> Path:
         for file in track(files, "Packing", unit="file"):
             archive.write(file, file.relative_to(root))
     return path
+
+
+Project = StudioFolder  # its released name

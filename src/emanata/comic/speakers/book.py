@@ -152,3 +152,6 @@ def _contrasted(looks: list[np.ndarray]) -> np.ndarray:
         return np.zeros((0, 1), np.float32)
     apart = np.array(looks) - np.mean(looks, axis=0)
     return apart / (np.linalg.norm(apart, axis=1, keepdims=True) + 1e-6)
+
+
+Book = SurveyedBook  # its released name

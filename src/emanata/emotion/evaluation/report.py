@@ -212,3 +212,7 @@ def _groups(utterances: list[LineInScene], column: str) -> dict[str, np.ndarray]
         bands = [third == number for number in sorted(set(third) - {-1})]
         return {f"{column} {numbers[band].min():g} to {numbers[band].max():g}": band for band in bands}
     return {f"{column} {value}": np.array(cells) == value for value in values}
+
+
+Figure = Metric  # its released name
+Sample = EncodedRows  # its released name

@@ -89,3 +89,6 @@ def _copy(parameters: list[nn.Parameter]) -> list[Tensor]:
 def _assign(parameters: list[nn.Parameter], values: list[Tensor]) -> None:
     for parameter, value in zip(parameters, values, strict=True):
         parameter.data.copy_(value)
+
+
+Run = TrainingRun  # its released name

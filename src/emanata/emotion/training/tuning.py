@@ -150,3 +150,6 @@ def _pooled(encoder: Encoder, batch: list[TuningExample]) -> Tensor:
     long = sum(len(each) > 1.25 * len(states[len(states) // 2]) for each in states)
     parts = [states[: len(states) - long], states[len(states) - long :]]
     return torch.cat([encoder.tuned(part)[1] for part in parts if part])
+
+
+Example = TuningExample  # its released name

@@ -87,3 +87,6 @@ def _as_unweighted(of: Values) -> np.ndarray:
     """A sample whose plain mean and its variance are those of the weighted mean."""
     mean = np.average(of.values, weights=of.weights)
     return mean + (of.values - mean) * of.weights / of.weights.mean()
+
+
+Figure = Statistic  # its released name

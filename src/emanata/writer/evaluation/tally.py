@@ -129,3 +129,6 @@ def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     return [
         (number, dict(zip(header, cells + [""] * len(header), strict=False))) for number, cells in rows[1:]
     ]
+
+
+Key = RatingsKey  # its released name

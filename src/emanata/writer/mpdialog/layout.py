@@ -196,3 +196,6 @@ def packs(inputs: Sequence[Sequence[Token]], size: int) -> Iterator[tuple[Tree, 
         places[index] = tree.add(inputs[index])
     if places:
         yield tree, places
+
+
+Example = TokenExample  # its released name

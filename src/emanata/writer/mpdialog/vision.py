@@ -117,3 +117,6 @@ def as_grid(states: Tensor) -> Tensor:
 def _side(processor: Any) -> int:
     size = getattr(processor, "crop_size", None) or processor.size
     return int(size.get("height") or size.get("shortest_edge"))
+
+
+Projection = PanelProjection  # its released name
